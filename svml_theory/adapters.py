@@ -1,0 +1,26 @@
+"""Other people's solvers in the form that ``svml verify --solver`` takes: instance -> (alpha, b)."""
+
+import warnings
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import SVC
+
+from ._instance import Instance
+from ._validation import Array
+
+__all__ = ["libsvm"]
+
+HARD_MARGIN_C = 1e12  # libsvm has no hard margin; this price is never worth paying
+
+
+def libsvm(instance: Instance, tol: float = 1e-3, max_iter: int = 10_000_000) -> tuple[Array, float]:
+    """scikit-learn's `SVC` on the 2n × 2n shifted Gram matrix, by default at its own tolerance."""
+    C = HARD_MARGIN_C if instance.hard_margin else instance.C
+    machine = SVC(C=C, kernel="precomputed", tol=tol, max_iter=max_iter)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # `certify` says how far it got
+        machine.fit(instance.shifted_gram(), instance.y)
+    alpha = np.zeros(2 * instance.n)
+    alpha[machine.support_] = np.abs(machine.dual_coef_[0])  # it stores y·α, for the support only
+    return alpha, float(machine.intercept_[0])
