@@ -112,3 +112,9 @@ class Instance:
         """The kernel (3) between the 2n shifted points and unshifted points, of shape (2n, len(Z))."""
         K = self.kernel(self._X_and_c, valid.matrix("Z", Z, self.X.shape[1]))
         return np.tile(K[:-1], (2, 1)) + np.outer(self.y, self.t * K[-1])
+
+
+def collapse_threshold(instance: Instance) -> float:
+    """The C at and below which every multiplier equals C, and the data no longer shape the surface."""
+    K_c, t = instance.kernel(instance.c[None], instance._X_and_c)[0], abs(instance.t)
+    return float(1 / (instance.n * t * (2 * t * K_c[-1] + np.ptp(K_c[:-1]))))

@@ -32,7 +32,10 @@ class RBF:
         return np.exp(exponent, out=exponent)
 
     def _exponent(self, X: Array, Z: Array) -> Array:
-        if X.shape[1] > 3 and min(len(X), len(Z)) > 1:
+        if X.shape[1] > 3 and len(X) == 1:
+            differences = (Z - X) / self.sigma
+            return np.einsum("ij,ij->i", differences, differences)[None] / -2
+        if X.shape[1] > 3 and len(Z):
             # One matrix product is far quicker than differences, but its rounding grows with
             # the squared norms. Centred, and with these below 100, K is still good to 1e-14.
             centre = Z.mean(axis=0)

@@ -35,6 +35,8 @@ __all__ = [
     "shift_hyperplane",
 ]
 
+_ROUNDING = 4 * float(np.finfo(float).eps)  # a part of c this much shorter than c is zero
+
 
 def shift_hyperplane(w: ArrayLike, b: float, c: ArrayLike) -> tuple[Array, float]:
     """Proposition 1: moving w·x + b = 0 by c gives the same w and the free term b − w·c."""
@@ -148,7 +150,8 @@ def disc_margin(w: ArrayLike, b: float, c: ArrayLike, R: float) -> float:
 
 def keeps_plane(w: ArrayLike, b: float, c: ArrayLike, R: float) -> bool:
     """Proposition 2, sharpened: the widest margin gives back the plane iff p > 0 and m ≤ r."""
-    return _norm(_in_plane(w, c)) <= disc_radius(w, b, R) and _norm(c_p(w, c)) > 0
+    w, c = _vectors(w, c)
+    return _norm(_in_plane(w, c)) <= disc_radius(w, b, R) and _norm(c_p(w, c)) > _ROUNDING * _norm(c)
 
 
 def _norm(v: Array) -> float:
@@ -181,4 +184,4 @@ def _in_plane(w: ArrayLike, c: ArrayLike) -> Array:
     w, c = _vectors(w, c)
     rest = c - c_p(w, c)
     rest -= c_p(w, rest)
-    return rest if _norm(rest) > 4 * np.finfo(float).eps * _norm(c) else np.zeros_like(c)
+    return rest if _norm(rest) > _ROUNDING * _norm(c) else np.zeros_like(c)

@@ -31,13 +31,14 @@ def maximise_dual(instance: Instance, goal: float, reserve: Callable[[int], None
     alpha = np.full((2, n), C if n * C * shift_squared < 1 else 0.0)
     beta_dots, b = np.zeros(n), -alpha.sum() * float(np.median(shift_dots))
     working_set = WorkingSet(instance, reserve, batch=10 / (C * shift_squared))
-    best, stalls = -np.inf, 0
+    best, stalls, attainable = -np.inf, 0, 0.0
     for round_number in range(200 + n // 20):
         beta, s = alpha[0] - alpha[1], alpha.sum()
         w_dots, epsilon = beta_dots + s * shift_dots, shift_dots @ beta + s * shift_squared - 1
         w_squared = beta @ w_dots + s * (epsilon + 1)
         # The rounding in a margin. Aiming twice that far past 1 keeps C from multiplying it.
         noise = 2 * EPS * (1 + (np.abs(beta) @ norms + abs(s) * shift_squared**0.5) * kernel_size**0.5)
+        noise = max(noise, attainable)
         shortfall = -epsilon - Y * (w_dots + b)
         excess = violations(alpha, shortfall + 2 * noise, C)
 
@@ -63,6 +64,7 @@ def maximise_dual(instance: Instance, goal: float, reserve: Callable[[int], None
             rough=not complete and round_number < ROUGH_ROUNDS,
         )
         b, new_beta = subproblem.b, alpha[0] - alpha[1]
+        attainable = max(attainable, 2 * subproblem.crawled_to)
 
         if len(rows) == n:
             beta_dots = gram.dot(new_beta)

@@ -30,6 +30,7 @@ TAU_GROWTH = 8.0
 LAXITY = 0.25  # the share of a large free set that may still be wrong when τ moves on
 LARGE = 150  # rows; below this a factorisation costs less than the Python around it
 SHRINK = 3  # rows with this many times the worst violation to spare are set aside
+CRAWL = 1e-9  # a violation this small is not worth slow progress
 MAX_PROXIMAL_STEPS = 30
 MAX_NEWTON_STEPS = 60
 
@@ -51,6 +52,7 @@ class Subproblem:
     b: float
     imbalance: float  # Σβ over all rows, working or not
     noise: float  # the rounding in a margin
+    crawled_to: float = 0.0  # the violation at which progress ceased, if it did
     _pattern: Array = field(init=False)  # clipping this to [0, C] tells which multipliers look free
 
     def solve(self, target: float, typical: float, kernel_size: float, rough: bool) -> Array:
@@ -72,8 +74,11 @@ class Subproblem:
                 continue
             alpha[:, active] = self.alpha
             excess = violations(self.alpha, self.shortfall, self.C)
+            crawling = tau == tau_max and worst / 2 < excess.max() < CRAWL
             worst = excess.max()
-            if worst <= target and (rough or (self.alpha.min() >= 0 and self.alpha.max() <= self.C)):
+            if (worst <= target or crawling) and (
+                rough or (self.alpha.min() >= 0 and self.alpha.max() <= self.C)
+            ):
                 break
             # Set aside the rows that are far from changing sides. The outer loop checks them again.
             near = np.flatnonzero(excess >= -SHRINK * abs(worst))
@@ -84,6 +89,7 @@ class Subproblem:
                 self._pattern = self._pattern[:, near]
             if worst > target:
                 tau = min(tau * TAU_GROWTH ** (3 if settled else 1), tau_max)
+        self.crawled_to = worst if target < worst < CRAWL else 0.0
         return alpha if rough else np.clip(alpha, 0, self.C)
 
     def _proximal_step(self, tau: float, worst: float) -> bool:
@@ -134,38 +140,38 @@ class Subproblem:
 
     def _newton_point(self, free: Mask, step: Array, b_step: float, tau: float) -> tuple[Array, float]:
         """Complete `step`, given for the clipped multipliers, so that the free ones move by τ · shortfall."""
-        imbalance = self.imbalance + (Y * step).sum()
+        beta, s = step[0] - step[1], step.sum()
+        imbalance = self.imbalance + beta.sum()
         rows = (free[0] | free[1]).nonzero()[0]
         if not len(rows):
             size = np.abs(self.alpha + step).max()
             if abs(imbalance) <= 1e-10 * size:
                 return step, b_step
             # Nothing pins b. Send it downhill, far enough to free a row.
-            return step, b_step + 2 * np.sign(imbalance) * (
-                np.abs(self.shortfall).max() + abs(b_step) + size / tau
-            )
+            reach = np.abs(self.shortfall).max() + abs(b_step) + size / tau
+            return step, b_step + 2 * np.sign(imbalance) * reach
 
         moves = free[:, rows].astype(float)
         copies, side = moves[0] + moves[1], moves[0] - moves[1]
-        shortfall = (self.shortfall - self._margin_change(step) if step.any() else self.shortfall)[
-            :, rows
-        ] * moves
         paired = copies - 1  # 1 where both copies are free, which pins ε to 0
         pairs = paired.sum()
+        shortfall = self.shortfall[:, rows] * moves
+        wanted = (shortfall[0] - shortfall[1]) / copies  # the change in f that meets the margin
+        if beta.any():
+            wanted -= self.gram.dot(beta)[rows]
 
-        # The unknowns are the changes in β on these rows and, as a border, those in b, s and ε.
-        sides = np.array(
-            [np.ones(len(rows)), self.shift_dots[rows], side, (shortfall[0] - shortfall[1]) / copies]
-        )
+        # The unknowns are the change in β on these rows and, as a border, the whole changes in
+        # b, s and ε. Being whole, they shrink near the optimum, and their rounding with them.
+        sides = np.array([np.ones(len(rows)), self.shift_dots[rows], side, wanted])
         solved = self.gram.solve(rows, 1 / (tau * copies), sides.T)
         products = sides[:3] @ solved
         corner = np.array([[0, 0, 0], [0, self.shift_squared, -1], [0, -1, -2 * pairs * tau]])
-        right = np.array([-imbalance, 0, -tau * (shortfall @ paired).sum()])
+        right = -np.array([imbalance, self.shift_dots @ beta, s + tau * (shortfall @ paired).sum()])
         border = dgesv(corner - products[:, :3], right - products[:, 3])[2]
-        beta = solved[:, 3] - solved[:, :3] @ border
+        free_beta = solved[:, 3] - solved[:, :3] @ border
 
-        change = Y * (beta / copies)
+        change = Y * (free_beta / copies)
         if pairs:  # they share what is left of the change in s
-            change += paired * ((border[1] - side @ beta) / (2 * pairs))
+            change += paired * ((border[1] - s - side @ free_beta) / (2 * pairs))
         step[:, rows] += moves * change
         return step, border[0]

@@ -28,7 +28,6 @@ class WorkingSet:
         count = np.count_nonzero(free)
         if len(self.rows):
             self.batch = 2 * np.count_nonzero((alpha[:, self.rows] != self.alpha).any(axis=0))
-            self.low_rank &= count <= max(2 * MIN_BATCH, 0.9 * len(self.rows))
 
         def choose(most: int) -> Indices:
             # With many rows, measuring them all costs far more than a larger batch does.

@@ -1,0 +1,147 @@
+"""Answers found without the formulas under test: by convex programs, or by direct search.
+
+A disc is {centre + axes @ u : ‖u‖ ≤ 1}. The programs treat it whole; a sampled rim would only approximate it.
+"""
+
+import warnings
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+from scipy.linalg import null_space
+from scipy.optimize import minimize_scalar
+from scipy.spatial.distance import cdist
+
+from svml_theory import RBF, Instance, Polynomial
+from svml_theory._validation import Array
+
+from .strategies import Discs
+
+# Clarabel stops at 1e-8 on data of size 1, and at up to 1e-7 where the optimum is degenerate.
+CONIC_TOL = 1e-6
+# A few dozen operations in float64, with room for the cancellation in √(R² − b²/‖w‖²) near tangency.
+ROUNDING_TOL = 1e-12
+
+
+@dataclass(frozen=True)
+class Disc:
+    centre: Array
+    axes: Array
+
+    def moved(self, by: Array) -> "Disc":
+        return Disc(self.centre + by, self.axes)
+
+
+def disc(case: Discs) -> Disc:
+    """The plane cut by the ball, from linear algebra alone."""
+    centre = np.linalg.lstsq(case.w[None], [-case.b], rcond=None)[0]
+    axes = null_space(case.w[None]) * np.sqrt(case.R**2 - centre @ centre)
+    return Disc(centre, axes if axes.size else np.zeros((1, 1)))
+
+
+def shifted_discs(case: Discs) -> tuple[Disc, Disc]:
+    return disc(case).moved(case.c), disc(case).moved(-case.c)
+
+
+def solved(problem: cp.Problem) -> float:
+    problem.solve(solver=cp.CLARABEL)
+    if problem.status != cp.OPTIMAL:
+        raise RuntimeError(f"the oracle ended with status {problem.status}")
+    return float(problem.value)
+
+
+def _unit(*discs: Disc) -> float:
+    return max(float(np.linalg.norm(d.centre) + np.linalg.norm(d.axes, 2)) for d in discs) or 1.0
+
+
+def smallest_ball_radius(*discs: Disc) -> float:
+    """By the S-lemma, a ball holds a disc iff one matrix is positive semidefinite."""
+    unit, (dimension, rank) = _unit(*discs), discs[0].axes.shape
+    centre, radius, constraints = cp.Variable(dimension), cp.Variable(), []
+    for d in discs:
+        multiplier = cp.Variable()
+        arms = cp.hstack([cp.reshape(d.centre / unit - centre, (dimension, 1), order="C"), d.axes / unit])
+        top = cp.diag(cp.hstack([radius - multiplier, multiplier * np.ones(rank)]))
+        constraints.append(cp.bmat([[top, arms.T], [arms, radius * np.eye(dimension)]]) >> 0)
+    return unit * solved(cp.Problem(cp.Minimize(radius), constraints))
+
+
+def widest_margin(upper: Disc, lower: Disc) -> tuple[float, Array, float]:
+    """The margin, unit normal and free term of the plane that separates two discs best."""
+    unit = _unit(upper, lower)
+    normal, free_term, margin = cp.Variable(len(upper.centre)), cp.Variable(), cp.Variable()
+    clears = [
+        side * (normal @ d.centre / unit + free_term) - cp.norm(d.axes.T @ normal / unit) >= margin
+        for side, d in ((1, upper), (-1, lower))
+    ]
+    value = solved(cp.Problem(cp.Maximize(margin), [*clears, cp.norm(normal) <= 1]))
+    return unit * value, np.asarray(normal.value), unit * float(np.asarray(free_term.value))
+
+
+def farthest_point(*discs: Disc) -> Array:
+    """Climb over each rim, and keep the point farthest from the origin."""
+    starts = np.sqrt(np.arange(2, discs[0].axes.shape[1] + 2))
+    tops = [_climb(d, side * starts / np.linalg.norm(starts)) for d in discs for side in (1, -1)]
+    return max(tops, key=lambda x: float(x @ x))
+
+
+def _climb(d: Disc, u: Array) -> Array:
+    """Search the great circle that leads uphill from the point u of the rim."""
+    slope = d.axes.T @ (d.centre + d.axes @ u)
+    across = null_space(u[None])
+    uphill = across @ (across.T @ slope)
+    if not uphill.any():
+        return d.centre + d.axes @ u
+
+    def point(angle: float) -> Array:
+        return d.centre + d.axes @ (np.cos(angle) * u + np.sin(angle) * uphill / np.linalg.norm(uphill))
+
+    search = minimize_scalar(
+        lambda angle: -np.sum(point(angle) ** 2), bounds=(0, np.pi), options={"xatol": 1e-9}
+    )
+    return point(search.x)
+
+
+def nearest_in_half_differences(points: Array, target: Array) -> float:
+    """The distance from `target` to (H − H)/2, where H is the convex hull of the rows."""
+    first, second = cp.Variable(len(points), nonneg=True), cp.Variable(len(points), nonneg=True)
+    distance = cp.norm(points.T @ (first - second) / 2 - target)
+    return solved(cp.Problem(cp.Minimize(distance), [cp.sum(first) == 1, cp.sum(second) == 1]))
+
+
+def features(kernel: Any, points: Array) -> Array:
+    """φ of each row, built without the library: by tensor powers, or from eigenvectors for RBF."""
+    if isinstance(kernel, RBF):
+        values, vectors = np.linalg.eigh(
+            np.exp(-cdist(points, points, "sqeuclidean") / (2 * kernel.sigma**2))
+        )
+        return vectors * np.sqrt(np.maximum(values, 0))
+    if isinstance(kernel, Polynomial):
+        return np.array([reduce(np.kron, [np.append(x, kernel.coef0**0.5)] * kernel.degree) for x in points])
+    return points
+
+
+class FeatureSpace:
+    """An instance written out in coordinates, together with a few unseen points Z."""
+
+    def __init__(self, instance: Instance) -> None:
+        n, dimension = instance.X.shape
+        self.Z = np.random.default_rng(0).uniform(-1.5, 1.5, (4, dimension))
+        phi = features(instance.kernel, np.vstack([instance.X, instance.c, self.Z]))
+        self.x, self.shift, self.z = phi[:n], instance.t * phi[n], phi[n + 1 :]
+        self.y = np.array([1.0] * n + [-1.0] * n)
+        self.shifted = np.vstack([self.x + self.shift, self.x - self.shift])
+        self.size = float(np.linalg.norm(np.vstack([phi, self.shifted]), axis=1).max())
+
+    def w(self, alpha: Array) -> Array:
+        return (alpha * self.y) @ self.shifted
+
+
+def precise_optimum(problem: cp.Problem) -> float:
+    """The value of a quadratic program whose objective has been scaled to about 1."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # short of 1e-10 is no failure; the comparison that follows decides
+        problem.solve(solver=cp.CLARABEL, tol_gap_abs=1e-10, tol_gap_rel=1e-10, tol_feas=1e-12)
+    return float(problem.value)

@@ -1,0 +1,144 @@
+"""Generated cases. The edges are drawn on purpose, since chance would never land on them."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from hypothesis import strategies as st
+
+from svml_theory import RBF, Instance, Linear, Polynomial
+from svml_theory import _synthetic as synthetic
+from svml_theory._kernels import Kernel
+from svml_theory._validation import Array
+
+seeds = st.integers(0, 2**32 - 1)
+signs = st.sampled_from([1.0, -1.0])
+
+
+def between(low: float, high: float) -> st.SearchStrategy[float]:
+    """A thousand even steps. Hypothesis's own floats crowd round zero and the ends."""
+    return st.integers(0, 1000).map(lambda step: low + (high - low) * step / 1000)
+
+
+def powers_of_ten(low: float, high: float) -> st.SearchStrategy[float]:
+    """10^e for e in [low, high], shrinking towards 1."""
+    return st.integers(round(20 * low), round(20 * high)).map(lambda e: 10 ** (e / 20))
+
+
+@dataclass(frozen=True)
+class Discs:
+    """A plane, a ball and a shift. They are built from m, p and r, so those are known without a formula."""
+
+    w: Array
+    b: float
+    c: Array
+    R: float
+    D: float
+    m: float
+    p: float
+    r: float
+
+    @property
+    def arguments(self) -> tuple[Array, float, Array, float]:
+        return self.w, self.b, self.c, self.R
+
+    @property
+    def size(self) -> float:
+        return self.R + self.m + self.p
+
+
+@st.composite
+def discs(
+    draw: st.DrawFn, *, through_origin: bool = False, min_dimension: int = 1, normal_shift: bool = False
+) -> Discs:
+    """Dimensions 1 to 8 and scales 1e-3 to 1e3; m zero, nearly zero and at r; p zero; RD round 1."""
+    dimension, R = draw(st.integers(min_dimension, 8)), draw(powers_of_ten(-3, 3))
+    rng = np.random.default_rng(draw(seeds))
+    frame = (
+        np.eye(dimension) if draw(st.booleans()) else np.linalg.qr(rng.normal(size=(dimension, dimension)))[0]
+    )
+    offset = 0.0 if through_origin or draw(st.integers(0, 2)) == 0 else R * draw(between(-0.999, 0.999))
+    r = math.sqrt(R**2 - offset**2) if dimension > 1 else 0.0
+
+    edge = (
+        "zero"
+        if dimension == 1 or normal_shift
+        else draw(st.sampled_from(["any"] * 3 + ["zero", "tiny", "rim"]))
+    )
+    m = {"any": R * draw(between(0.001, 3)), "zero": 0.0, "tiny": R * draw(powers_of_ten(-17, -6)), "rim": r}[
+        edge
+    ]
+    p = 0.0 if draw(st.integers(0, 7)) == 7 else R * draw(powers_of_ten(-2, 1.5))
+    c = draw(signs) * p * frame[0] + m * frame[-1]
+    length = draw(powers_of_ten(-3, 3))
+    return Discs(length * frame[0], -length * offset, c, R, draw(powers_of_ten(-1, 1)) / R, m, p, r)
+
+
+rbf_kernels = st.builds(RBF, powers_of_ten(-0.5, 0.5))
+explicit_kernels = st.just(Linear()) | st.builds(Polynomial, st.integers(2, 3), st.sampled_from([1.0, 0.0]))
+
+
+@st.composite
+def samples(draw: st.DrawFn, max_rows: int = 12) -> Array:
+    """Points of about unit size in 1 to 4 dimensions, at times on a lattice or with rows repeated."""
+    n, dimension = draw(st.integers(1, max_rows)), draw(st.integers(1, 4))
+    rng = np.random.default_rng(draw(seeds))
+    X = rng.uniform(-1, 1, (n, dimension)).round(3)
+    kind = draw(st.sampled_from(["plain", "plain", "lattice", "repeats"]))
+    return {"plain": X, "lattice": X.round() + 0.0, "repeats": X[rng.integers(n, size=n)]}[kind]
+
+
+@st.composite
+def instances(
+    draw: st.DrawFn, kernels: st.SearchStrategy[Kernel] = rbf_kernels | explicit_kernels
+) -> Instance:
+    """Soft margins from collapsed (C = 0.01) to the slides' C = 1e5, with c a row, zero or elsewhere."""
+    X, kernel = draw(samples()), draw(kernels)
+    elsewhere = np.random.default_rng(draw(seeds)).uniform(0.2, 1, X.shape[1]).round(3)
+    c = draw(st.sampled_from([X[0], np.zeros(X.shape[1]), elsewhere]))
+    if kernel(c[None], c[None])[0, 0] < 1e-4:  # (nearly) no shift at all, which is not an SVML problem
+        c = elsewhere
+    return Instance(X, c, draw(signs) * draw(powers_of_ten(-2, 0.5)), draw(powers_of_ten(-2, 5)), kernel)
+
+
+@st.composite
+def separable_instances(draw: st.DrawFn) -> Instance:
+    """Hard margins that can be met: the points lie in a plane, and the shift leaves it."""
+    X = draw(samples())
+    rng = np.random.default_rng(draw(seeds))
+    inside = draw(between(0, 2)) * rng.uniform(-1, 1, X.shape[1])
+    c = np.append(inside, draw(between(0.1, 2))).round(3)
+    return Instance(
+        np.c_[X, np.full(len(X), draw(between(0, 1)))], c, draw(powers_of_ten(-1, 0)), math.inf, Linear()
+    )
+
+
+@st.composite
+def spread_instances(draw: st.DrawFn) -> Instance:
+    """RBF hard margins on points at least σ apart, whose Gram matrix is safely invertible; c is a row."""
+    n, rng = draw(st.integers(1, 8)), np.random.default_rng(draw(seeds))
+    X = 2.0 * np.c_[np.divmod(rng.permutation(16)[:n], 4)] + rng.uniform(-0.5, 0.5, (n, 2)).round(3)
+    return Instance(X, X[0], draw(powers_of_ten(-2, 0)), math.inf, RBF(draw(between(0.5, 1))))
+
+
+any_instances = st.one_of(instances(), instances(), instances(), separable_instances(), spread_instances())
+
+_two_points = Instance([[0.0], [1.0]], [1.0], 1.0, 10.0, Linear())
+HAND_SOLVED = (  # each with its optimum
+    (Instance([[-1.0, 0.0], [1.0, 0.0]], [0.0, 1.0], 1.0, 10.0, Linear()), 1 / 2),
+    (_two_points, 2.0),
+    (replace(_two_points, C=1 / 8), 3 / 8),
+)
+
+
+def _slides_settings() -> tuple[Instance, ...]:
+    circle, curve, arcs = synthetic.circle(100), synthetic.lissajous(100), synthetic.two_arcs(100)[0]
+    return (
+        Instance(circle, circle[0], 0.01, 100.0, RBF(0.9)),  # Figure 1a
+        Instance(curve, curve[0], 0.01, 1e5, RBF(0.8)),  # Figure 1b
+        Instance(circle, [0.0, 0.0], 0.01, 100.0, RBF(0.9)),  # Figure 1c
+        Instance(arcs, arcs[0], 0.01, 1e5, RBF(1.1)),  # Figure 2b
+    )
+
+
+SLIDES_SETTINGS = _slides_settings()
