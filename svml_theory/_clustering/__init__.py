@@ -1,0 +1,1 @@
+SVMLC=SVCL=KPCAClustering=None

@@ -1,0 +1,101 @@
+"""What every fitted surface can do."""
+
+import warnings
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from .._expansion import Expansion
+from .._validation import Array, Indices
+from ._defaults import background, sample, spread
+from ._projection import Projection, Projector
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+SEEDS = 300  # rows of the data, and as many background points, whose projections map out the surface
+
+
+class SurfaceEstimator(BaseEstimator, ABC):
+    support_: Indices
+
+    @abstractmethod
+    def _fit(self, X: Array) -> Expansion:
+        """Set the fitted attributes, `support_` among them, and return f."""
+
+    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        """Fit the surface to the rows of X, of shape (n, d). `y` is ignored."""
+        self.X_fit_ = validate_data(self, X, dtype=np.float64, order="C", copy=True)
+        self._surface = self._fit(self.X_fit_)
+        self.support_vectors_ = self.X_fit_[self.support_]
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "support_vectors_")
+
+    def decision_function(self, X: ArrayLike) -> Array:
+        """f at each row. The surface is f = 0."""
+        points = self._queries(X)
+        return self._surface(points)
+
+    def distance(self, X: ArrayLike) -> Array:
+        """The distance from φ(x) to the surface in feature space, for each row.
+
+        Do not tune on it: a useless model can make it zero everywhere. Use `score`.
+        """
+        return np.abs(self.decision_function(X)) / self._surface.norm
+
+    def project(self, X: ArrayLike) -> Projection:
+        """The nearest point of the surface to each row, and the distance to it in input space.
+
+        The search is local, so a nearer branch may be missed. Rows for which it does not converge
+        are flagged in the result, and counted in a `ConvergenceWarning`.
+        """
+        points = self._queries(X)
+        projection = self._projector()(points)
+        if failed := np.count_nonzero(~projection.converged):
+            message = f"{failed} of {len(points)} points did not converge onto the surface; see `converged`."
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        return projection
+
+    def score(self, X: ArrayLike, y: Any = None) -> float:
+        """How closely the surface follows the rows of X, in input space. Higher is better; 0 is perfect.
+
+        It is minus the sum of two mean distances, in units of the training data's spread: from the
+        rows to the surface, and from the surface to the nearest row. The second makes a surface pay
+        for branches where there are no data. No distance counts for more than twice the spread,
+        which is also the price of a projection that fails.
+        """
+        points = self._queries(X)
+        project, unit = self._projector(), spread(self.X_fit_)
+        to_surface = project(points).distance
+        on_surface = project(background(self.X_fit_, SEEDS))
+        to_data = np.full(SEEDS, np.nan)
+        to_data[on_surface.converged] = KDTree(points).query(on_surface.points[on_surface.converged])[0]
+        return -float(np.fmin(to_surface / unit, 2).mean() + np.fmin(to_data / unit, 2).mean())
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw a 2-D model: its data, surface, tube and support vectors. Returns the axis."""
+        from ._plot import plot_model  # Matplotlib is slow to import
+
+        check_is_fitted(self)
+        return plot_model(self, ax)
+
+    @property
+    def _tube(self) -> float:
+        """The half-width, in f, of the band round the surface in which points cost nothing."""
+        return 0.0
+
+    def _queries(self, X: ArrayLike) -> Array:
+        check_is_fitted(self)
+        return validate_data(self, X, dtype=np.float64, reset=False)
+
+    def _projector(self) -> Projector:
+        seeds = np.vstack([sample(self.X_fit_, SEEDS), background(self.X_fit_, SEEDS)])
+        return Projector(self._surface, spread(self.X_fit_), seeds)

@@ -1,0 +1,64 @@
+"""Draw a fitted planar model. Line styles and markers carry the meaning, so it reads without colour."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from .._expansion import Expansion
+from .._validation import Array
+from ._defaults import spread
+
+if TYPE_CHECKING:
+    from ._base import SurfaceEstimator
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9"
+TUBE = "#BFDDEE"
+GRID_SIDE = 240
+
+
+def plot_model(model: "SurfaceEstimator", ax: Axes | None) -> Axes:
+    X = model.X_fit_
+    if X.shape[1] != 2:
+        raise ValueError(f"plot needs a model fitted to 2 columns, but this one has {X.shape[1]}")
+    if ax is None:
+        from matplotlib import pyplot  # only here: it chooses a display
+
+        ax = pyplot.gca()
+    frame(ax, X, margin=0.6 * spread(X))
+    draw_surface(ax, model._surface, model._tube, label="surface", color=BLUE)
+    draw_points(ax, X, model.support_vectors_)
+    label_axes(ax, getattr(model, "feature_names_in_", ["x", "y"]))
+    ax.legend(loc="upper center", ncols=2, fontsize="small")  # in the margin, clear of the data
+    return ax
+
+
+def frame(ax: Axes, X: Array, margin: float) -> None:
+    low, high = X.min(axis=0) - margin, X.max(axis=0) + margin
+    ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
+
+
+def label_axes(ax: Axes, names: Any) -> None:
+    ax.set_xlabel(names[0], parse_math=False)  # a $ in a user's column name is only a $
+    ax.set_ylabel(names[1], parse_math=False)
+
+
+def draw_points(ax: Axes, X: Array, support_vectors: Array | None = None) -> None:
+    size = float(np.clip(2000 / len(X), 2, 14))
+    ax.scatter(*X.T, s=size, facecolors="none", edgecolors="0.35", linewidths=0.6, label="data", zorder=2)
+    if support_vectors is not None:
+        ax.scatter(*support_vectors.T, s=size, color="black", linewidths=0.6, label="support vectors", zorder=3)
+
+
+def draw_surface(ax: Axes, surface: Expansion, tube: float = 0.0, *, label: str, **style: Any) -> None:
+    """Every branch of f = 0 within the axis's limits, and the tube |f| ≤ ε if there is one."""
+    x, y = np.meshgrid(np.linspace(*ax.get_xlim(), GRID_SIDE), np.linspace(*ax.get_ylim(), GRID_SIDE))
+    f = surface(np.c_[x.ravel(), y.ravel()]).reshape(x.shape)
+    if tube > 0:
+        ax.contourf(x, y, f, levels=[-tube, tube], colors=[TUBE], zorder=1)
+        ax.fill([], [], color=TUBE, label="tube")
+    (line,) = ax.plot([], [], label=label, **{"linewidth": 1.4} | style)  # contours have no legend entry
+    if f.min() < 0 < f.max():
+        looks = {"colors": [line.get_color()], "linewidths": [line.get_linewidth()]}
+        ax.contour(x, y, f, levels=[0], linestyles=[line.get_linestyle()], zorder=2.5, **looks)

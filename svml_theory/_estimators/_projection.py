@@ -1,0 +1,107 @@
+"""The nearest point of a surface f = 0, in input space."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from .._expansion import Expansion
+from .._kernels import RBF
+from .._validation import Array, Mask
+
+BLOCK_ROWS = 20_000
+MAX_ITERATIONS = 80
+ON_SURFACE, PERPENDICULAR = 1e-9, 1e-6  # tolerances, in units of the surface's length scale
+
+
+class Projection(NamedTuple):
+    """Points projected onto a surface. Where `converged` is False, the other two are NaN.
+
+    Attributes
+    ----------
+    points : array of shape (n, d)
+    distance : array of shape (n,)
+        From each point to its projection, in the units of the data.
+    converged : boolean array of shape (n,)
+    """
+
+    points: Array
+    distance: Array
+    converged: Mask
+
+
+class Projector:
+    """Local search for the foot of a perpendicular, helped by known points of the surface.
+
+    Far from the data an RBF surface is flat and shows no way to go, so such a search starts from
+    the nearest anchor: the projection of one of the `seeds`.
+    """
+
+    def __init__(self, surface: Expansion, spread: float, seeds: Array) -> None:
+        self.surface = surface
+        self.length = min(spread, surface.kernel.sigma) if isinstance(surface.kernel, RBF) else spread
+        anchors = self._descend(seeds, seeds)
+        self.anchors = anchors[np.isfinite(anchors[:, 0])]
+
+    def __call__(self, X: Array) -> Projection:
+        points = np.vstack([self._project(X[i : i + BLOCK_ROWS]) for i in range(0, len(X), BLOCK_ROWS)])
+        distance = np.linalg.norm(points - X, axis=1)
+        return Projection(points, distance, np.isfinite(distance))
+
+    def _project(self, X: Array) -> Array:
+        if not len(self.anchors):
+            return self._descend(X, X)
+        reach, nearest = KDTree(self.anchors).query(X)
+        near = np.abs(self._normals(X)[1]) <= reach
+        points = self._descend(X, np.where(near[:, None], X, self.anchors[nearest]))
+
+        distance = np.nan_to_num(np.linalg.norm(points - X, axis=1), nan=np.inf)
+        again = np.flatnonzero(near & (distance > reach + PERPENDICULAR * self.length))
+        if len(again):
+            second = self._descend(X[again], self.anchors[nearest[again]])
+            better = np.linalg.norm(second - X[again], axis=1) < distance[again]
+            points[again[better]] = second[better]
+        return points
+
+    def _normals(self, Z: Array) -> tuple[Array, Array]:
+        """The unit normal at each point, and f/‖∇f‖: its height above the surface, to first order."""
+        gradient = self.surface.gradient(Z) * self.length
+        slope = np.linalg.norm(gradient, axis=1)
+        with np.errstate(all="ignore"):  # no slope gives NaN, which never converges
+            return gradient / slope[:, None], self.surface(Z) / slope * self.length
+
+    def _descend(self, X: Array, start: Array) -> Array:
+        """Newton steps onto the surface, and secant steps along it. NaN where they do not settle."""
+        result, rows, Z, length = np.full(X.shape, np.nan), np.arange(len(X)), start, self.length
+        last_Z, last_pull = Z, np.zeros_like(Z)
+        for iteration in range(MAX_ITERATIONS):
+            normal, height = self._normals(Z)
+            offset = X[rows] - Z
+            pull = offset - _dot(offset, normal)[:, None] * normal
+            pull_size, rounding = np.linalg.norm(pull, axis=1), 4e-16 * np.abs(Z).max(axis=1)
+            done = (np.abs(height) <= ON_SURFACE * length + rounding) & (
+                pull_size <= PERPENDICULAR * (length + np.linalg.norm(offset, axis=1))
+            )
+            result[rows[done]] = Z[done]
+
+            # The pull weakens by 1 + distance · curvature for each unit moved along the surface.
+            moved = Z - last_Z
+            moved -= _dot(moved, normal)[:, None] * normal
+            weakening = _dot(moved, last_pull - pull)
+            with np.errstate(all="ignore"):
+                rate = np.where(weakening > 0, _dot(moved, moved) / weakening, 4.0 if iteration > 1 else 1.0)
+                rate = np.fmin(rate, length / 4 / pull_size)
+            rate = np.where(np.isfinite(rate) & (np.abs(height) < length / 4), rate, 0.0)
+            stride = length / 2 * 1.1**iteration  # short steps do not leap over a branch; longer ones get there
+            last_Z, last_pull = Z, pull
+            Z = Z - np.clip(height, -stride, stride)[:, None] * normal + rate[:, None] * pull
+
+            going = ~done & np.isfinite(Z).all(axis=1)
+            rows, Z, last_Z, last_pull = rows[going], Z[going], last_Z[going], last_pull[going]
+            if not len(rows):
+                break
+        return result
+
+
+def _dot(A: Array, B: Array) -> Array:
+    return np.einsum("ij,ij->i", A, B)
