@@ -89,7 +89,7 @@ def exact(proof: Callable[..., None]) -> Check:
 def for_all(
     strategy: SearchStrategy[Any], *pinned: Any
 ) -> Callable[[Callable[[Any, Evidence], None]], Check]:
-    """Try `body(case, evidence)` on the pinned cases, and on as many from the strategy as the profile says."""
+    """Try `body(case, evidence)` on the pinned cases, and on as many generated ones as the profile says."""
 
     def decorate(body: Callable[[Any, Evidence], None]) -> Check:
         def check(evidence: Evidence) -> None:

@@ -57,9 +57,7 @@ def test_the_library_condition_turns_where_the_proved_one_does(case, evidence):
     if case.R * case.D > 0.99:  # the strategy's next value below 1 is 0.89
         assert geometry.condition_9(case.p, case.R, case.D)
     else:
-        turn, step = (
-            proved_turning_point(case),
-            1e-9,
-        )  # far above rounding, far below any error in the formula
+        turn = proved_turning_point(case)
+        step = 1e-9  # far above rounding, and far below any error in the formula
         assert geometry.condition_9(turn * (1 - step), case.R, case.D)
         assert not geometry.condition_9(turn * (1 + step), case.R, case.D)

@@ -36,7 +36,7 @@ def parts_of_shift(case):
 
 
 def assert_widest_margin_exactly(upper, normal, weights):
-    """The lower class is −upper. A point of the hull on the normal bounds the margin, and the plane attains it."""
+    """The lower class is −upper. A hull point on the normal bounds the margin; the plane attains it."""
     assert min(weights) >= 0 and sum(weights) == 1
     nearest = sum((weight * x for weight, x in zip(weights, upper, strict=True)), 0 * normal)
     assert nearest == normal

@@ -1,6 +1,7 @@
 """svml-distance: equations (13)–(14).
 
-Statement. The distance from φ(z) to the surface is |Σ y_i α_i K(x_i,z) + b| / (ΣΣ y_i y_j α_i α_j K(x_i,x_j))^½.
+Statement. The distance from φ(z) to the surface is
+|Σ y_i α_i K(x_i,z) + b| / (ΣΣ y_i y_j α_i α_j K(x_i,x_j))^½.
 
 Assumptions (our reading). The numerator uses (3) and the denominator (1)–(2), the sums run over the 2n
 copies, and the denominator of (13) is ‖w‖.

@@ -15,6 +15,7 @@ Kernel = Callable[[Array, Array], Array]
 
 BLOCK_ENTRIES = 2**16  # 512 kB of kernel values, which stay in the processor's cache
 MAX_FEATURE_ENTRIES = 10**8
+UNDERFLOW = -680.0  # exp of this is 5e-296; much smaller numbers are subnormal, and up to 60 times slower
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class RBF:
     def __call__(self, X: Array, Z: Array) -> Array:
         """The matrix of K(x, z), of shape (len(X), len(Z))."""
         exponent = self._exponent(np.asarray(X, dtype=float), np.asarray(Z, dtype=float))
+        if exponent.min(initial=0) < UNDERFLOW:
+            np.maximum(exponent, UNDERFLOW, out=exponent)
         return np.exp(exponent, out=exponent)
 
     def _exponent(self, X: Array, Z: Array) -> Array:

@@ -55,7 +55,7 @@ class OCSVM(SurfaceEstimator):
         return replace(self.solution_._centre, intercept=-self.solution_.rho)
 
     def distance(self, X: ArrayLike) -> Array:
-        """The size of (10)–(12), the distance from φ(x) to the sphere. ``solution_.distance`` has its sign."""
+        """(10)–(12), the distance from φ(x) to the sphere. ``solution_.distance`` keeps its sign."""
         points = self._queries(X)
         return np.abs(self.solution_.distance(points))
 
@@ -81,7 +81,9 @@ class KPCASurface(SurfaceEstimator):
         As for `SVML`. Every row is a support vector.
     """
 
-    def __init__(self, *, sigma: float | None = None, component: int | None = None, floor: float = 1e-3) -> None:
+    def __init__(
+        self, *, sigma: float | None = None, component: int | None = None, floor: float = 1e-3
+    ) -> None:
         self.sigma = sigma
         self.component = component
         self.floor = floor

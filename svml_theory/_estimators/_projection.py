@@ -92,7 +92,9 @@ class Projector:
                 rate = np.where(weakening > 0, _dot(moved, moved) / weakening, 4.0 if iteration > 1 else 1.0)
                 rate = np.fmin(rate, length / 4 / pull_size)
             rate = np.where(np.isfinite(rate) & (np.abs(height) < length / 4), rate, 0.0)
-            stride = length / 2 * 1.1**iteration  # short steps do not leap over a branch; longer ones get there
+            stride = (
+                length / 2 * 1.1**iteration
+            )  # short steps do not leap over a branch; longer ones get there
             last_Z, last_pull = Z, pull
             Z = Z - np.clip(height, -stride, stride)[:, None] * normal + rate[:, None] * pull
 

@@ -78,6 +78,7 @@ def thin_gram(kernel: Kernel, X: Array) -> ThinGram | None:
 def _inverse(A: Array, ridge: Array | float) -> Callable[[Array], Array]:
     """Multiplication by (A + diag(ridge))⁻¹. A is overwritten."""
     A.flat[:: len(A) + 1] += ridge
+    A += 1e-100 * A[0, 0]  # far below rounding, but it keeps slow subnormal numbers out of the factor
     cholesky, failed = dpotrf(A.T, lower=True, clean=False, overwrite_a=True)
     if failed:
         raise np.linalg.LinAlgError("the matrix is not positive definite")

@@ -70,10 +70,8 @@ def maximise_dual(instance: Instance, goal: float, reserve: Callable[[int], None
             beta_dots = gram.dot(new_beta)
         else:
             change = new_beta - beta
-            if 2 * np.count_nonzero(change) >= np.count_nonzero(
-                new_beta
-            ):  # as cheap afresh, and more accurate
-                beta_dots, change = np.zeros(n), new_beta
+            if 2 * np.count_nonzero(change) >= np.count_nonzero(new_beta):
+                beta_dots, change = np.zeros(n), new_beta  # as cheap afresh, and more accurate
             beta_dots += kernel_sum(kernel, X, X[change != 0], change[change != 0])
         del gram, subproblem  # before the next matrix is formed
     return np.clip(alpha, 0, C).ravel(), midpoint_intercept(w_dots, epsilon)
