@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from .._expansion import Expansion
-from .._validation import Array
+from .._validation import Array, Indices
 from ._defaults import spread
 
 if TYPE_CHECKING:
@@ -14,12 +14,28 @@ if TYPE_CHECKING:
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9"
+COLOURS, MARKERS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY), "o^sDvPX"
 TUBE = "#BFDDEE"
 GRID_SIDE = 240
 
 
 def plot_model(model: "SurfaceEstimator", ax: Axes | None) -> Axes:
-    X = model.X_fit_
+    ax = _framed_axis(model.X_fit_, getattr(model, "feature_names_in_", "xy"), ax)
+    draw_surface(ax, model._surface, model._tube, label="surface", color=BLUE)
+    draw_points(ax, model.X_fit_, model.support_vectors_)
+    ax.legend(loc="upper center", ncols=2, fontsize="small")  # in the margin, clear of the data
+    return ax
+
+
+def plot_clusters(model: "SurfaceEstimator", labels: Indices, names: Any, ax: Axes | None) -> Axes:
+    ax = _framed_axis(model.X_fit_, names, ax)
+    draw_surface(ax, model._surface, label="surface", color="0.4", linewidth=0.7)
+    draw_clusters(ax, model.X_fit_, labels)
+    ax.legend(loc="upper center", ncols=4, fontsize="x-small")
+    return ax
+
+
+def _framed_axis(X: Array, names: Any, ax: Axes | None) -> Axes:
     if X.shape[1] != 2:
         raise ValueError(f"plot needs a model fitted to 2 columns, but this one has {X.shape[1]}")
     if ax is None:
@@ -27,10 +43,7 @@ def plot_model(model: "SurfaceEstimator", ax: Axes | None) -> Axes:
 
         ax = pyplot.gca()
     frame(ax, X, margin=0.6 * spread(X))
-    draw_surface(ax, model._surface, model._tube, label="surface", color=BLUE)
-    draw_points(ax, X, model.support_vectors_)
-    label_axes(ax, getattr(model, "feature_names_in_", ["x", "y"]))
-    ax.legend(loc="upper center", ncols=2, fontsize="small")  # in the margin, clear of the data
+    label_axes(ax, names)
     return ax
 
 
@@ -45,10 +58,24 @@ def label_axes(ax: Axes, names: Any) -> None:
 
 
 def draw_points(ax: Axes, X: Array, support_vectors: Array | None = None) -> None:
-    size = float(np.clip(2000 / len(X), 2, 14))
+    size = _marker_size(X)
     ax.scatter(*X.T, s=size, facecolors="none", edgecolors="0.35", linewidths=0.6, label="data", zorder=2)
     if support_vectors is not None:
-        ax.scatter(*support_vectors.T, s=size, color="black", linewidths=0.6, label="support vectors", zorder=3)
+        ax.scatter(
+            *support_vectors.T, s=size, color="black", linewidths=0.6, label="support vectors", zorder=3
+        )
+
+
+def draw_clusters(ax: Axes, X: Array, labels: Indices) -> None:
+    """Seven markers and six colours give 42 clusters a look of their own. The legend names the first seven."""
+    for label in np.unique(labels):
+        looks: dict[str, Any] = {"marker": MARKERS[label % 7], "color": COLOURS[label % 6], "linewidths": 0}
+        name = f"cluster {label}" if label < len(MARKERS) else None
+        ax.scatter(*X[labels == label].T, s=1.5 * _marker_size(X), label=name, zorder=3, **looks)
+
+
+def _marker_size(X: Array) -> float:
+    return float(np.clip(2000 / len(X), 4, 14))
 
 
 def draw_surface(ax: Axes, surface: Expansion, tube: float = 0.0, *, label: str, **style: Any) -> None:

@@ -1,0 +1,65 @@
+"""The slides' rule: link two points unless f changes sign between them."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from .._expansion import Expansion
+from .._validation import Array, Indices, Mask
+from ._graph import Graph
+
+STOPS = np.linspace(0, 1, 21)  # where f is read on a segment
+# Each f has a natural unit of 1 (the margin, or K(x, x)), and no solver here is out by more than this.
+ON_SURFACE = 1e-6
+
+
+def over_all_pairs(surface: Expansion, points: Array) -> Indices:
+    """As printed: every pair, and f strictly between the two. On the surface, f has no sign."""
+
+    def sign(Z: Array) -> Array:
+        f = surface(Z)
+        return np.sign(f) * (np.abs(f) > ON_SURFACE)
+
+    labels = np.arange(len(points))
+    for i in range(len(points)):
+        others = i + np.flatnonzero(labels[i:] != labels[i])  # the rest are in its component already
+        joined = others[_keeps_sign(sign, points[[i]], points[others], STOPS[1:-1])]
+        labels[np.isin(labels, labels[joined])] = labels[i]
+    return _adopt_leftovers(points, labels)
+
+
+def over_neighbours(surface: Expansion, tube: float, graph: Graph) -> Indices:
+    """The graph's edges, ends included. The surface and its tube have the sign that empty space has not.
+
+    Otherwise an edge that leaves the surface, crosses a gap and comes back would show no change of sign.
+    """
+    empty_space = np.sign(surface.intercept) or -1.0
+
+    def sign(Z: Array) -> Array:
+        return np.where(empty_space * surface(Z) > tube + ON_SURFACE, -1.0, 1.0)
+
+    links = graph.matrix(
+        1.0 * _keeps_sign(sign, graph.points[graph.first], graph.points[graph.second], STOPS)
+    )
+    links.eliminate_zeros()
+    return _adopt_leftovers(graph.points, connected_components(links, directed=False)[1])
+
+
+def _keeps_sign(sign: Callable[[Array], Array], starts: Array, ends: Array, stops: Array) -> Mask:
+    positive, negative = np.zeros((2, len(ends)), dtype=bool)
+    for stop in stops:
+        undecided = ~(positive & negative)
+        signs = sign((starts + stop * (ends - starts))[undecided])
+        positive[undecided] |= signs > 0
+        negative[undecided] |= signs < 0
+    return ~(positive & negative)
+
+
+def _adopt_leftovers(points: Array, labels: Indices) -> Indices:
+    """A point with no link joins its nearest linked neighbour. If there is none, each stays alone."""
+    linked = np.bincount(labels)[labels] > 1
+    if not linked.any():
+        return labels
+    return labels[linked][KDTree(points[linked]).query(points)[1]]
