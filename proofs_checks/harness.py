@@ -87,13 +87,17 @@ def exact(proof: Callable[..., None]) -> Check:
 
 
 def for_all(
-    strategy: SearchStrategy[Any], *pinned: Any
+    strategy: SearchStrategy[Any], *pinned: Any, solves: bool = False
 ) -> Callable[[Callable[[Any, Evidence], None]], Check]:
-    """Try `body(case, evidence)` on the pinned cases, and on as many generated ones as the profile says."""
+    """Try `body(case, evidence)` on the pinned cases, and on as many generated ones as the profile says.
+
+    A body that `solves` support vector problems of its own gets as many cases as `for_all_solved` does.
+    """
 
     def decorate(body: Callable[[Any, Evidence], None]) -> Check:
         def check(evidence: Evidence) -> None:
-            _search(lambda case: body(case, evidence), strategy, pinned, evidence.profile.cases, evidence)
+            count = evidence.profile.solved_cases if solves else evidence.profile.cases
+            _search(lambda case: body(case, evidence), strategy, pinned, count, evidence)
 
         return _named(check, body, "numerical")
 

@@ -3,9 +3,11 @@
 A disc is {centre + axes @ u : ‖u‖ ≤ 1}. The programs treat it whole; a sampled rim would only approximate it.
 """
 
+import contextlib
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce
+from functools import cache, reduce
 from typing import Any
 
 import cvxpy as cp
@@ -16,6 +18,7 @@ from scipy.spatial.distance import cdist
 
 from svml_theory import RBF, Instance, Polynomial
 from svml_theory._validation import Array
+from svml_theory.models._parts import solve_precisely
 
 from .strategies import Discs
 
@@ -46,38 +49,66 @@ def shifted_discs(case: Discs) -> tuple[Disc, Disc]:
 
 
 def solved(problem: cp.Problem) -> float:
-    problem.solve(solver=cp.CLARABEL)
-    if problem.status != cp.OPTIMAL:
-        raise RuntimeError(f"the oracle ended with status {problem.status}")
-    return float(problem.value)
+    """The optimum to 1e-8, or to 1e-7 where it is degenerate and Clarabel stalls. Anything less is an error."""
+    nearly = dict.fromkeys(("reduced_tol_gap_abs", "reduced_tol_gap_rel", "reduced_tol_feas"), 1e-7)
+    for step in (0.99, 0.8, 0.5):  # shorter steps stay further from the boundary, where it stalls
+        with warnings.catch_warnings(), contextlib.suppress(cp.SolverError):
+            warnings.filterwarnings("ignore", "Solution may be inaccurate")
+            problem.solve(solver=cp.CLARABEL, warm_start=False, max_step_fraction=step, **nearly)
+            if problem.status in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE):
+                return float(problem.value)
+    raise RuntimeError("the oracle did not reach its accuracy")
 
 
-def _unit(*discs: Disc) -> float:
-    return max(float(np.linalg.norm(d.centre) + np.linalg.norm(d.axes, 2)) for d in discs) or 1.0
+def _solve_for_discs(build: Callable[..., cp.Problem], *discs: Disc) -> tuple[float, cp.Problem]:
+    """Solve a program for discs scaled to about size 1. Returns that scale too."""
+    unit = max(float(np.linalg.norm(d.centre) + np.linalg.norm(d.axes, 2)) for d in discs) or 1.0
+    problem, parameters = _compiled(build, *discs[0].axes.shape, len(discs))
+    for (centre, axes), d in zip(parameters, discs, strict=True):
+        centre.value, axes.value = d.centre / unit, d.axes / unit
+    solved(problem)
+    return unit, problem
+
+
+@cache  # cvxpy takes longer to compile one of these than Clarabel takes to solve it
+def _compiled(
+    build: Callable[..., cp.Problem], dimension: int, rank: int, count: int
+) -> tuple[cp.Problem, Any]:
+    parameters = [(cp.Parameter(dimension), cp.Parameter((dimension, rank))) for _ in range(count)]
+    return build(parameters, dimension, rank), parameters
 
 
 def smallest_ball_radius(*discs: Disc) -> float:
+    unit, problem = _solve_for_discs(_smallest_ball, *discs)
+    return unit * float(problem.value)
+
+
+def _smallest_ball(discs: Any, dimension: int, rank: int) -> cp.Problem:
     """By the S-lemma, a ball holds a disc iff one matrix is positive semidefinite."""
-    unit, (dimension, rank) = _unit(*discs), discs[0].axes.shape
-    centre, radius, constraints = cp.Variable(dimension), cp.Variable(), []
-    for d in discs:
+    middle, radius, constraints = cp.Variable(dimension), cp.Variable(), []
+    for centre, axes in discs:
         multiplier = cp.Variable()
-        arms = cp.hstack([cp.reshape(d.centre / unit - centre, (dimension, 1), order="C"), d.axes / unit])
+        arms = cp.hstack([cp.reshape(centre - middle, (dimension, 1), order="C"), axes])
         top = cp.diag(cp.hstack([radius - multiplier, multiplier * np.ones(rank)]))
         constraints.append(cp.bmat([[top, arms.T], [arms, radius * np.eye(dimension)]]) >> 0)
-    return unit * solved(cp.Problem(cp.Minimize(radius), constraints))
+    return cp.Problem(cp.Minimize(radius), constraints)
 
 
 def widest_margin(upper: Disc, lower: Disc) -> tuple[float, Array, float]:
     """The margin, unit normal and free term of the plane that separates two discs best."""
-    unit = _unit(upper, lower)
-    normal, free_term, margin = cp.Variable(len(upper.centre)), cp.Variable(), cp.Variable()
+    unit, problem = _solve_for_discs(_widest_margin, upper, lower)
+    normal, free_term = (np.asarray(problem.var_dict[name].value) for name in ("normal", "free_term"))
+    return unit * float(problem.value), normal, unit * float(free_term)
+
+
+def _widest_margin(discs: Any, dimension: int, rank: int) -> cp.Problem:
+    normal, free_term = cp.Variable(dimension, name="normal"), cp.Variable(name="free_term")
+    margin = cp.Variable()
     clears = [
-        side * (normal @ d.centre / unit + free_term) - cp.norm(d.axes.T @ normal / unit) >= margin
-        for side, d in ((1, upper), (-1, lower))
+        side * (normal @ centre + free_term) - cp.norm(axes.T @ normal) >= margin
+        for side, (centre, axes) in zip((1, -1), discs, strict=True)
     ]
-    value = solved(cp.Problem(cp.Maximize(margin), [*clears, cp.norm(normal) <= 1]))
-    return unit * value, np.asarray(normal.value), unit * float(np.asarray(free_term.value))
+    return cp.Problem(cp.Maximize(margin), [*clears, cp.norm(normal) <= 1])
 
 
 def farthest_point(*discs: Disc) -> Array:
@@ -141,7 +172,5 @@ class FeatureSpace:
 
 def precise_optimum(problem: cp.Problem) -> float:
     """The value of a quadratic program whose objective has been scaled to about 1."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # short of 1e-10 is no failure; the comparison that follows decides
-        problem.solve(solver=cp.CLARABEL, tol_gap_abs=1e-10, tol_gap_rel=1e-10, tol_feas=1e-12)
+    solve_precisely(problem)
     return float(problem.value)

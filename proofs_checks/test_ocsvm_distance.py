@@ -36,7 +36,7 @@ def unseen(X):
     return np.vstack([X, np.random.default_rng(0).uniform(-1.5, 1.5, (4, X.shape[1]))])
 
 
-@for_all(problems())
+@for_all(problems(), solves=True)
 def test_against_the_smallest_sphere_in_coordinates(problem, evidence):
     X, C, kernel = problem
     machine, sphere = models.ocsvm_dual(*problem).solve(), models.sphere_primal(*problem).solve()
@@ -48,7 +48,7 @@ def test_against_the_smallest_sphere_in_coordinates(problem, evidence):
     evidence.close(machine.distance(unseen(X)), radius - from_centre, tol=tol, scale=1, what="(10)-(12)")
 
 
-@for_all(problems())
+@for_all(problems(), solves=True)
 def test_the_four_models_against_libsvm(problem, evidence):
     X, C, kernel = problem
     libsvm = OneClassSVM(gamma=0.5 / kernel.sigma**2, nu=1 / (len(X) * C), tol=1e-9, max_iter=10**6).fit(X)

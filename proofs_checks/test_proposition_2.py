@@ -31,7 +31,7 @@ def assert_widest_margin_has_normal(direction, case, evidence):
 
 
 def parts_of_shift(case):
-    along = case.w * (case.w @ case.c) / (case.w @ case.w)
+    along = np.copysign(case.p, case.w @ case.c) * case.w / np.linalg.norm(case.w)
     return along, case.c - along
 
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .accuracy import gap, w_error
+from .accuracy import gap, summed_size, w_error
 from .harness import for_all_solved
 from .oracles import FeatureSpace
 from .strategies import SLIDES_SETTINGS, instances
@@ -20,18 +20,15 @@ circle = SLIDES_SETTINGS[0]
 
 @for_all_solved(instances(), circle, replace(circle, X=circle.X[:50]))
 def test_the_sign_of_epsilon_fixes_s(solution, evidence):
-    instance, epsilon, s, length = (
-        solution.instance,
-        solution.epsilon,
-        solution.alpha.sum(),
-        np.abs(solution.beta).sum(),
-    )
+    epsilon, s, length = solution.epsilon, solution.alpha.sum(), np.abs(solution.beta).sum()
+    room = 2 * solution.instance.n * solution.instance.C - length - s
     # Written as products, which the gap bounds, so that an ε of nearly zero demands nearly nothing.
-    limits = {"tol": 2 * gap(solution), "scale": solution.objective}
+    # They also multiply the rounding of ε, which is a sum of terms of this size, less 1.
+    terms = summed_size(solution) * np.linalg.norm(FeatureSpace(solution.instance).shift)
+    rounding = 4 * np.finfo(float).eps * (1 + terms) * (s + room) / solution.objective
+    limits = {"tol": 2 * gap(solution) + rounding, "scale": solution.objective}
     evidence.close(max(epsilon, 0) * (s - length), 0, what="s = |beta|_1", **limits)
-    evidence.close(
-        min(epsilon, 0) * (2 * instance.n * instance.C - length - s), 0, what="s = 2nC - |beta|_1", **limits
-    )
+    evidence.close(min(epsilon, 0) * room, 0, what="s = 2nC - |beta|_1", **limits)
 
 
 @for_all_solved(instances(), replace(circle, X=circle.X[:50]))

@@ -35,7 +35,8 @@ __all__ = [
     "shift_hyperplane",
 ]
 
-_ROUNDING = 4 * float(np.finfo(float).eps)  # a part of c this much shorter than c is zero
+# A part of c this much shorter than c is zero: the dot products that find it round by a few times eps.
+_ROUNDING = 16 * float(np.finfo(float).eps)
 
 
 def shift_hyperplane(w: ArrayLike, b: float, c: ArrayLike) -> tuple[Array, float]:

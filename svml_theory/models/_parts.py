@@ -1,5 +1,6 @@
 """What every model here shares: the terms that a hard margin drops, names, and the call to a solver."""
 
+import contextlib
 import math
 import warnings
 from typing import Any
@@ -23,6 +24,18 @@ def box(alpha: cp.Variable, C: float) -> dict[str, cp.Constraint]:
     return {"lower": alpha >= 0} if math.isinf(C) else {"lower": alpha >= 0, "upper": alpha <= C}
 
 
+def solve_precisely(problem: cp.Problem, solver: str = cp.CLARABEL, **options: Any) -> None:
+    """Solve to the last digits if the solver can. The caller judges the answer, whatever its status."""
+    options = {"solver": solver, "warm_start": False} | options  # or cvxpy reuses the last solve's settings
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Solution may be inaccurate")
+        if solver.upper() == cp.CLARABEL:
+            with contextlib.suppress(cp.SolverError):  # chasing those digits, it can lose a good answer
+                problem.solve(**CLARABEL_OPTIONS | options)
+                return
+        problem.solve(**options)
+
+
 class NamedProblem:
     """A `cvxpy.Problem`, with its variables and constraints by name."""
 
@@ -36,12 +49,7 @@ class NamedProblem:
 
     def _multipliers(self, solver: str, options: dict[str, Any]) -> Any:
         """α as the solver left it, or None if it left none."""
-        if solver.upper() == cp.CLARABEL:
-            options = CLARABEL_OPTIONS | options
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Solution may be inaccurate")  # the certificate decides that
-            # Without warm_start=False, cvxpy would reuse the settings of the last solve.
-            self.problem.solve(solver=solver, **{"warm_start": False} | options)
+        solve_precisely(self.problem, solver, **options)
         if self.problem.status not in cp.settings.SOLUTION_PRESENT:
             return None
         return (
