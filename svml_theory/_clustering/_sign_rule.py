@@ -25,6 +25,8 @@ def over_all_pairs(surface: Expansion, points: Array) -> Indices:
     labels = np.arange(len(points))
     for i in range(len(points)):
         others = i + np.flatnonzero(labels[i:] != labels[i])  # the rest are in its component already
+        if not len(others):
+            continue
         joined = others[_keeps_sign(sign, points[[i]], points[others], STOPS[1:-1])]
         labels[np.isin(labels, labels[joined])] = labels[i]
     return _adopt_leftovers(points, labels)

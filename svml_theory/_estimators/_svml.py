@@ -73,8 +73,7 @@ class SVML(SurfaceEstimator):
     def _fit(self, X: Array) -> Expansion:
         if self.solver not in SOLVERS:
             raise ValueError(f"solver must be one of {SOLVERS}, not {self.solver!r}")
-        kernel = self._kernel(X)
-        instance = Instance(X, self._shift(X, kernel), self.t, self.C, kernel)
+        instance = self._instance(X)
         if self.solver == "fast":
             self.solution_ = solve(instance)
         else:
@@ -88,9 +87,13 @@ class SVML(SurfaceEstimator):
                 CollapseWarning,
                 stacklevel=3,
             )
-        self.sigma_ = kernel.sigma if isinstance(kernel, RBF) else None
+        self.sigma_ = instance.kernel.sigma if isinstance(instance.kernel, RBF) else None
         self.support_ = self.solution_.support
         return self.solution_._surface
+
+    def _instance(self, X: Array) -> Instance:
+        kernel = self._kernel(X)
+        return Instance(X, self._shift(X, kernel), self.t, self.C, kernel)
 
     def _kernel(self, X: Array) -> Kernel:
         sigma = chosen_sigma(self.sigma, X)

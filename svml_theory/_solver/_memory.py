@@ -25,8 +25,9 @@ class MemoryGuard:
             self.forecast = _forecast_working_rows(self.instance)
         rows = max(working_rows, self.forecast or 0)
         if _gigabytes(rows) > self.limit_gb:
+            need = float(f"{_gigabytes(rows):.3g}")
             raise MemoryError(
-                f"This problem needs an estimated {_gigabytes(rows):,.3g} GB, for a working set of about "
+                f"This problem needs an estimated {need:,.10g} GB, for a working set of about "
                 f"{rows:,} rows, and the limit is {self.limit_gb:g} GB. Fit a sample of the rows, "
                 "use a larger sigma, or raise memory_limit_gb"
             )

@@ -1,0 +1,52 @@
+"""The `svml` command. Each module imports the numerical libraries only when it runs, so help is quick."""
+
+import sys
+import warnings
+from typing import Any
+
+import click
+
+from ._certify import certify
+from ._cluster import cluster
+from ._fit import fit
+from ._reproduce import compare, figures
+from ._verify import verify
+
+BAD_INPUT, INTERRUPTED = 2, 130  # 1 is a failed check, or an answer that is not optimal
+
+
+@click.group(
+    commands=[verify, figures, compare, fit, cluster, certify],
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+)
+@click.version_option(package_name="svml-theory")
+def svml() -> None:
+    """Support Vector Manifold Learning: check its claims, and run it on your own files.
+
+    \b
+    Examples:
+      svml verify
+      svml fit points.csv --plot surface.png
+    """
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Run a command, with each warning and error on one line."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *where, **more: _say("Warning", message)
+        try:
+            return svml.main(arguments, "svml", standalone_mode=False) or 0
+        except click.exceptions.NoArgsIsHelpError as error:
+            click.echo(error.format_message())
+        except click.ClickException as error:
+            _say("Error", error.format_message())
+        except click.Abort:
+            _say("Error", "interrupted")
+            return INTERRUPTED
+        except (ValueError, OSError, MemoryError) as error:
+            _say("Error", str(error) or "out of memory")
+    return BAD_INPUT
+
+
+def _say(kind: str, message: Any) -> None:
+    print(f"{kind}: {' '.join(str(message).split())}", file=sys.stderr)

@@ -1,0 +1,65 @@
+"""svml certify"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ._options import INPUT, data_options, instance_options, json_option
+
+if TYPE_CHECKING:
+    from .._validation import Array
+
+
+@click.command()
+@click.option("--alpha", "alpha_file", type=INPUT, required=True, help="The 2n multipliers.")
+@click.option("--b", "-b", "b", type=float, help="The intercept. [default: the best for these multipliers]")
+@click.option("--tol", default=1e-6, help="The largest relative gap that counts as optimal.")
+@instance_options
+@json_option
+@data_options
+def certify(file: Path, alpha_file: Path, b: float | None, tol: float, as_json: bool, **options: Any) -> int:
+    """Judge anyone's multipliers for the rows of FILE.
+
+    Give the settings that their code used. The multipliers stand in one column or one row, those of the
+    copies shifted up first, or in two columns: up and down. Exits with 1 if they are not optimal.
+
+    \b
+    Example:
+      svml certify points.csv --alpha alpha.csv --C 100 --t 0.01 --sigma 0.9 --shift-row 1
+    """
+    from .._solution import Solution, precision_advice
+    from ._data import Data
+    from ._model import estimator_for, report_on
+    from ._report import show, stages
+
+    data = Data.load(file, options)
+    instance = estimator_for(data.X, options)._instance(data.X)
+    alpha = _multipliers(alpha_file, instance.n, options)
+    with stages(1) as begin:
+        begin("certifying")
+        solution = Solution(instance, alpha, b, tol)
+    show(data.summary() | report_on(solution), as_json)
+    if solution.certificate.optimal:
+        return 0
+    click.echo(
+        f"The multipliers are {solution.certificate}.{precision_advice(instance, alpha.max())}", err=True
+    )
+    guessed = ["--sigma"] * (options["kernel"] == "rbf" and options["sigma"] is None)
+    guessed += ["--shift or --shift-row"] * (options["shift"] is None and options["shift_row"] is None)
+    if guessed:
+        click.echo(f"Note: our default was used for {' and for '.join(guessed)}; give yours", err=True)
+    return 1
+
+
+def _multipliers(path: Path, n: int, options: dict[str, Any]) -> "Array":
+    from .._files import Dialect, read_table
+
+    table = read_table(path, Dialect(decimal=options["decimal"], encoding=options["encoding"]))
+    values = table.numbers(table.choose())
+    if values.shape not in ((2 * n, 1), (1, 2 * n), (n, 2)):
+        raise ValueError(
+            f"{path}: it holds {values.shape[0]} × {values.shape[1]} numbers, but {n} rows need "
+            f"{2 * n} multipliers, in one column, one row or two columns"
+        )
+    return values.ravel(order="F")

@@ -1,0 +1,65 @@
+"""svml cluster"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ._options import OUTPUT, data_options, json_option, plot_options, sigma_option
+
+
+@click.command()
+@click.option("--n-clusters", type=click.IntRange(1), help="How many. [default: from the data]")
+@click.option(
+    "--rule",
+    type=click.Choice(["cut", "neighbours", "all-pairs"]),
+    default="cut",
+    help="The last two are the slides' rule, and need --sigma tuned.",
+)
+@sigma_option
+@click.option("--max-samples", type=click.IntRange(1), default=2000, help="Rows to fit the surface to.")
+@click.option("--out", type=OUTPUT, help="Write the rows here, and print a summary.")
+@plot_options
+@json_option
+@data_options
+def cluster(file: Path, out: Path | None, plot: Path | None, as_json: bool, **options: Any) -> None:
+    """Print the rows of FILE as CSV, each with its cluster.
+
+    \b
+    Example:
+      svml cluster points.csv --n-clusters 2 --exclude id --out clustered.csv
+    """
+    import numpy as np
+
+    from .._clustering import SVMLC
+    from .._files import check_targets, figure_bytes, write_all
+    from ._data import Data
+    from ._pictures import cluster_picture, view_of
+    from ._report import show, stages
+
+    check_targets([out, plot], [file])
+    data, files = Data.load(file, options), {}
+    view = view_of(data, options["plot_columns"]) if plot else None
+
+    with stages(2) as begin:
+        begin("clustering")
+        model = SVMLC(**{key: options[key] for key in ("n_clusters", "rule", "sigma", "max_samples")}).fit(
+            data.X
+        )
+        begin("writing")
+        rows = data.csv_with([("cluster", model.labels_)])
+        if plot and view:
+            files[plot] = figure_bytes(cluster_picture(data.X, model.labels_, view), plot.suffix)
+    write_all(files | ({out: rows} if out else {}))
+
+    report = data.summary() | {
+        "rule": model.rule,
+        "sigma": model.sigma_,
+        "n_clusters": model.n_clusters_,
+        "sizes": np.bincount(model.labels_),
+    }
+    if as_json or out:
+        show(report | ({"labels": model.labels_} if as_json else {}), as_json)
+    else:
+        click.echo(f"Note: {model.n_clusters_} clusters by {', '.join(map(repr, data.names))}", err=True)
+        click.echo(rows, nl=False)

@@ -1,0 +1,87 @@
+"""From a command's options to its matrix of points, and from its results back to a table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+from sklearn.preprocessing import StandardScaler
+
+from .._files import Dialect, Table, csv_bytes, read_table
+from .._validation import Array
+
+
+def dialect_of(options: dict[str, Any]) -> Dialect:
+    return Dialect(**{field.name: options[field.name] for field in fields(Dialect)})
+
+
+def names_in(table: Table, values: Sequence[str]) -> list[str]:
+    """Each value is a list with commas, unless it is itself the name of a column."""
+    return [name for value in values for name in ([value] if value in table.names else value.split(","))]
+
+
+@dataclass(frozen=True)
+class Data:
+    table: Table
+    chosen: list[int]
+    scaler: StandardScaler
+    X: Array
+
+    @classmethod
+    def load(cls, file: Path, options: dict[str, Any]) -> "Data":
+        table = read_table(file, dialect_of(options))
+        chosen = table.choose(names_in(table, options["columns"]), names_in(table, options["exclude"]))
+        scaler = StandardScaler(with_mean=options["standardize"], with_std=options["standardize"])
+        return cls(table, chosen, scaler, scaler.fit_transform(table.numbers(chosen)))._announced()
+
+    def load_alike(self, file: Path, options: dict[str, Any]) -> "Data":
+        """Another file's rows in the same columns and units: by name, or by place if one has no header."""
+        table = read_table(file, dialect_of(options))
+        if table.layout.header and self.table.layout.header:
+            chosen = table.choose(self.names)
+        else:
+            chosen = self.chosen if len(table.names) == len(self.table.names) else table.choose()
+        if len(chosen) != len(self.chosen):
+            raise ValueError(
+                f"{file}: it has {len(chosen)} numeric columns, but the fit has {len(self.chosen)}"
+            )
+        return Data(table, chosen, self.scaler, self.scaler.transform(table.numbers(chosen)))._announced()
+
+    def _announced(self) -> "Data":
+        """Say what was passed over, where it cannot mix with a result."""
+        for title in self.table.layout.titles:
+            click.echo(f"Note: line {title.line} of {self.table.path} was skipped as a title", err=True)
+        if self.unused:
+            click.echo(f"Note: unused columns: {', '.join(map(repr, self.unused))}", err=True)
+        return self
+
+    @property
+    def names(self) -> list[str]:
+        return [self.table.names[j] for j in self.chosen]
+
+    @property
+    def unused(self) -> list[str]:
+        return [name for j, name in enumerate(self.table.names) if j not in self.chosen]
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "rows": len(self.X),
+            "columns": self.names,
+            "unused_columns": self.unused,
+            "standardized": self.scaler.with_std,
+        }
+
+    def in_file_units(self, points: Array) -> Array:
+        return self.scaler.inverse_transform(points)
+
+    def csv_with(self, added: Sequence[tuple[str, Any]]) -> bytes:
+        """The whole table with more columns. A name that is taken gains an underscore."""
+        header = list(self.table.names)
+        for name, _ in added:
+            while name in header:
+                name += "_"
+            header.append(name)
+        columns = [*self.table.carried(self.chosen), *(np.asarray(values).tolist() for _, values in added)]
+        return csv_bytes(header, zip(*columns, strict=True))

@@ -1,0 +1,49 @@
+"""From a command's options to an SVML model, and from its solution to a report."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from .._estimators import SVML
+from .._kernels import Polynomial
+from .._solution import Solution
+from .._validation import Array
+
+
+def estimator_for(X: Array, options: dict[str, Any]) -> SVML:
+    kernel = options["kernel"]
+    if options["sigma"] is not None and kernel != "rbf":
+        raise ValueError(f"--sigma belongs to the rbf kernel, not to {kernel}")
+    if kernel == "poly":
+        kernel = Polynomial(options["degree"], options["coef0"])
+    return SVML(
+        C=options["C"], t=options["t"], kernel=kernel, sigma=options["sigma"], shift=_shift(X, options)
+    )
+
+
+def _shift(X: Array, options: dict[str, Any]) -> Any:
+    vector, row = options["shift"], options["shift_row"]
+    if row is not None:
+        if vector is not None:
+            raise ValueError("give --shift or --shift-row, not both")
+        if row > len(X):
+            raise ValueError(f"--shift-row is {row}, but there are only {len(X)} rows")
+        return X[row - 1]
+    return np.zeros(X.shape[1]) if vector == "zero" else vector and vector.split(",")
+
+
+def report_on(solution: Solution) -> dict[str, Any]:
+    instance, certificate, kernel = solution.instance, solution.certificate, solution.instance.kernel
+    name = {"RBF": "rbf", "Linear": "linear", "Polynomial": "poly"}[type(kernel).__name__]
+    return {
+        "settings": {"kernel": name, **vars(kernel), "C": instance.C, "t": instance.t, "shift": instance.c},
+        "epsilon": solution.epsilon,
+        "b": solution.b,
+        "support_vectors": len(solution.support),
+        "certificate": {
+            "optimal": certificate.optimal,
+            "feasible": certificate.feasible,
+            **asdict(certificate),
+        },
+    }

@@ -1,0 +1,79 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
+OUTPUT = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+def _together(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    def decorate(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def _delimiter(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
+    value = {"tab": "\t", "\\t": "\t", "space": " "}.get(value or "", value)
+    if value is not None and (len(value) != 1 or value in '"\r\n'):
+        raise click.BadParameter("give one character, or tab or space")
+    return value
+
+
+def _picture(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+    if path and path.suffix.lower() not in (".png", ".pdf", ".svg"):
+        raise click.BadParameter("the name must end in .png, .pdf or .svg")
+    return path
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+dialect_options = _together(
+    click.option(
+        "--delimiter", callback=_delimiter, help="One character, tab or space. [default: from the file]"
+    ),
+    click.option(
+        "--decimal", type=click.Choice([".", ","]), help="The decimal mark. [default: from the file]"
+    ),
+    click.option("--header/--no-header", default=None, help="Whether a row names the columns."),
+    click.option("--skip-lines", type=click.IntRange(0), default=0, help="Lines to pass over at the top."),
+    click.option("--encoding", default="utf-8", help="Such as cp1252 or utf-16."),
+)
+
+data_options = _together(
+    click.argument("file", type=INPUT),
+    click.option("--columns", multiple=True, metavar="A,B", help="Use these. [default: the numeric ones]"),
+    click.option("--exclude", multiple=True, metavar="A,B", help="Leave these columns out."),
+    click.option("--standardize", is_flag=True, help="Scale each column to mean 0 and variance 1."),
+    dialect_options,
+)
+
+sigma_option = click.option("--sigma", type=float, help="The RBF width. [default: from the data]")
+
+instance_options = _together(
+    click.option("--C", "-C", "C", default=100.0, help="The price of slack; inf for a hard margin."),
+    click.option("--t", "-t", "t", default=0.01, help="The length of the shift."),
+    click.option("--kernel", type=click.Choice(["rbf", "linear", "poly"]), default="rbf"),
+    sigma_option,
+    click.option("--degree", default=2, help="Of the poly kernel."),
+    click.option("--coef0", default=1.0, help="Of the poly kernel."),
+    click.option("--shift", metavar="X,Y,…", help="c as a vector, or zero. [default: the most central row]"),
+    click.option("--shift-row", type=click.IntRange(1), help="c as a row of the data, counting from 1."),
+)
+
+plot_options = _together(
+    click.option("--plot", type=OUTPUT, callback=_picture, help="Draw the result as .png, .pdf or .svg."),
+    click.option(
+        "--plot-columns",
+        multiple=True,
+        metavar="A,B",
+        help="The two to draw. [default: principal components]",
+    ),
+)

@@ -1,0 +1,94 @@
+"""Write results whole or not at all, never over an input, and with users' text kept as text."""
+
+import csv
+import io
+import json
+import math
+import os
+from collections.abc import Iterable, Sequence
+from itertools import combinations
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Number(str):
+    """A number as the user wrote it, whose minus sign is no formula."""
+
+
+def check_targets(outputs: Iterable[Path | None], inputs: Iterable[Path | None] = ()) -> None:
+    """Refuse, before the work is done, any output that could not be written or would destroy something."""
+    targets, sources = [path for path in outputs if path], [path for path in inputs if path]
+    for path in targets:
+        if not path.resolve().parent.is_dir():
+            raise ValueError(f"{path} cannot be written: the folder {path.parent} does not exist")
+        if path.exists() and not path.is_file():
+            raise ValueError(f"{path} cannot be written: it is not a regular file")
+        if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
+            raise ValueError(f"{path} is an input, and will not be replaced; choose another name")
+    for first, second in combinations(targets, 2):
+        if first.resolve() == second.resolve():
+            raise ValueError(f"{first} is given for two outputs")
+
+
+def write_all(contents: dict[Path, bytes]) -> None:
+    """Write every file beside its place, and only then move them all in."""
+    drafts = {
+        path: path.resolve().with_name(f".svml-{os.getpid()}-{i}.tmp") for i, path in enumerate(contents)
+    }
+    try:
+        for path, data in contents.items():
+            drafts[path].write_bytes(data)
+        for path, draft in drafts.items():
+            draft.replace(path.resolve())
+    except OSError as error:
+        raise OSError(f"{path} cannot be written: {error.strerror}") from None
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
+
+
+def csv_bytes(header: Sequence[str], rows: Iterable[Iterable[Any]]) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(_cell, header))
+    writer.writerows(map(_cell, row) for row in rows)
+    return text.getvalue().encode()
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, float) and math.isnan(value):
+        return ""
+    if isinstance(value, str) and not isinstance(value, Number):
+        value = value.replace("\r\n", "\n").replace("\r", "\n")  # a bare CR would not be quoted
+        return "'" + value if value.startswith(("=", "+", "-", "@")) else value  # or a spreadsheet runs it
+    return value
+
+
+def json_text(document: Any) -> str:
+    """Strict JSON: NaN becomes null, and infinity the string "inf"."""
+
+    def plain(value: Any) -> Any:
+        value = value.tolist() if hasattr(value, "tolist") else value
+        if isinstance(value, dict):
+            return {key: plain(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [plain(item) for item in value]
+        if isinstance(value, float) and not math.isfinite(value):
+            return None if math.isnan(value) else str(value)
+        return value
+
+    return json.dumps(plain(document), indent=2)
+
+
+def figure_bytes(figure: "Figure", suffix: str) -> bytes:
+    """The figure as .png, .pdf or .svg. It holds no date, and a PDF has the TrueType fonts journals want."""
+    import matplotlib  # slow to import
+
+    picture, kind = io.BytesIO(), suffix.lower().lstrip(".")
+    undated = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}[kind]
+    with matplotlib.rc_context({"pdf.fonttype": 42}):
+        figure.savefig(picture, format=kind, dpi=150, metadata=undated)
+    return picture.getvalue()
