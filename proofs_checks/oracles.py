@@ -49,7 +49,7 @@ def shifted_discs(case: Discs) -> tuple[Disc, Disc]:
 
 
 def solved(problem: cp.Problem) -> float:
-    """The optimum to 1e-8, or to 1e-7 where it is degenerate and Clarabel stalls. Anything less is an error."""
+    """The optimum to 1e-8, or to 1e-7 where it is degenerate and Clarabel stalls; else an error."""
     nearly = dict.fromkeys(("reduced_tol_gap_abs", "reduced_tol_gap_rel", "reduced_tol_feas"), 1e-7)
     for step in (0.99, 0.8, 0.5):  # shorter steps stay further from the boundary, where it stalls
         with warnings.catch_warnings(), contextlib.suppress(cp.SolverError):

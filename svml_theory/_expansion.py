@@ -24,7 +24,7 @@ class Expansion:
     def norm(self) -> float:
         """‖w‖, where f(z) = w·φ(z) + intercept."""
         squared = self.weights @ kernel_sum(self.kernel, self.centres, self.centres, self.weights)
-        return math.sqrt(max(squared, 0.0))
+        return math.sqrt(max(float(squared), 0.0))
 
     def gradient(self, Z: Array) -> Array:
         """∇f at each row, by central differences if the kernel is the user's own."""

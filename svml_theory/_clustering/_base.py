@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from .. import _validation as valid
 from .._estimators._base import SurfaceEstimator
 from .._estimators._defaults import sample
-from .._validation import Array, Indices
+from .._validation import Indices
 from . import _sign_rule
 from ._graph import Graph, neighbour_graph
 

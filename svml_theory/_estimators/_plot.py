@@ -59,19 +59,21 @@ def label_axes(ax: Axes, names: Any) -> None:
 
 def draw_points(ax: Axes, X: Array, support_vectors: Array | None = None) -> None:
     size = _marker_size(X)
-    ax.scatter(*X.T, s=size, facecolors="none", edgecolors="0.35", linewidths=0.6, label="data", zorder=2)
-    if support_vectors is not None:
-        ax.scatter(
-            *support_vectors.T, s=size, color="black", linewidths=0.6, label="support vectors", zorder=3
-        )
+    scatter(ax, X, s=size, facecolors="none", edgecolors="0.35", linewidths=0.6, label="data", zorder=2)
+    if support_vectors is not None and len(support_vectors):
+        scatter(ax, support_vectors, s=size, color="black", linewidths=0.6, label="support vectors", zorder=3)
+
+
+def scatter(ax: Axes, X: Array, **looks: Any) -> None:
+    ax.scatter(X[:, 0], X[:, 1], **looks)
 
 
 def draw_clusters(ax: Axes, X: Array, labels: Indices) -> None:
-    """Seven markers and six colours give 42 clusters a look of their own. The legend names the first seven."""
+    """Seven markers and six colours give 42 clusters a look of their own. The legend names seven."""
     for label in np.unique(labels):
-        looks: dict[str, Any] = {"marker": MARKERS[label % 7], "color": COLOURS[label % 6], "linewidths": 0}
+        looks = {"marker": MARKERS[label % 7], "color": COLOURS[label % 6], "linewidths": 0}
         name = f"cluster {label}" if label < len(MARKERS) else None
-        ax.scatter(*X[labels == label].T, s=1.5 * _marker_size(X), label=name, zorder=3, **looks)
+        scatter(ax, X[labels == label], s=1.5 * _marker_size(X), label=name, zorder=3, **looks)
 
 
 def _marker_size(X: Array) -> float:
@@ -85,7 +87,8 @@ def draw_surface(ax: Axes, surface: Expansion, tube: float = 0.0, *, label: str,
     if tube > 0:
         ax.contourf(x, y, f, levels=[-tube, tube], colors=[TUBE], zorder=1)
         ax.fill([], [], color=TUBE, label="tube")
-    (line,) = ax.plot([], [], label=label, **{"linewidth": 1.4} | style)  # contours have no legend entry
+    style.setdefault("linewidth", 1.4)
+    (line,) = ax.plot([], [], label=label, **style)  # contours have no legend entry
     if f.min() < 0 < f.max():
-        looks = {"colors": [line.get_color()], "linewidths": [line.get_linewidth()]}
+        looks: dict[str, Any] = {"colors": [line.get_color()], "linewidths": [line.get_linewidth()]}
         ax.contour(x, y, f, levels=[0], linestyles=[line.get_linestyle()], zorder=2.5, **looks)

@@ -143,7 +143,7 @@ def _has_header(rows: list[Row]) -> bool:
     ]
     heads = [first.cells[j] for j in numeric or range(len(first.cells)) if first.cells[j]]
     like_data = [cell for cell in heads if _is_like_data(cell)]
-    if not like_data or all(cell.lower() in MISSING for cell in like_data) and len(like_data) < len(heads):
+    if not like_data or (all(cell.lower() in MISSING for cell in like_data) and len(like_data) < len(heads)):
         return True
     if not rest or (len(like_data) == len(heads) and not _are_numbered_names(heads, rest)):
         return False

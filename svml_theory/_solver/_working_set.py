@@ -25,9 +25,9 @@ class WorkingSet:
     def renew(self, alpha: Array, excess: Array) -> tuple[Indices, DenseGram | ThinGram]:
         X, kernel = self.instance.X, self.instance.kernel
         free = ((alpha != 0) & (alpha != self.instance.C)).any(axis=0)
-        count = np.count_nonzero(free)
+        count = int(free.sum())
         if len(self.rows):
-            self.batch = 2 * np.count_nonzero((alpha[:, self.rows] != self.alpha).any(axis=0))
+            self.batch = 2 * int((alpha[:, self.rows] != self.alpha).any(axis=0).sum())
 
         def choose(most: int) -> Indices:
             # With many rows, measuring them all costs far more than a larger batch does.
