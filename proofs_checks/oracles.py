@@ -39,7 +39,7 @@ class Disc:
 
 def disc(case: Discs) -> Disc:
     """The plane cut by the ball, from linear algebra alone."""
-    centre = np.linalg.lstsq(case.w[None], [-case.b], rcond=None)[0]
+    centre = np.linalg.lstsq(case.w[None], [-case.b], rcond=None)[0].astype(float)
     axes = null_space(case.w[None]) * np.sqrt(case.R**2 - centre @ centre)
     return Disc(centre, axes if axes.size else np.zeros((1, 1)))
 
@@ -56,8 +56,12 @@ def solved(problem: cp.Problem) -> float:
             warnings.filterwarnings("ignore", "Solution may be inaccurate")
             problem.solve(solver=cp.CLARABEL, warm_start=False, max_step_fraction=step, **nearly)
             if problem.status in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE):
-                return float(problem.value)
+                return _value(problem)
     raise RuntimeError("the oracle did not reach its accuracy")
+
+
+def _value(problem: Any) -> float:
+    return float(problem.value)
 
 
 def _solve_for_discs(build: Callable[..., cp.Problem], *discs: Disc) -> tuple[float, cp.Problem]:
@@ -80,7 +84,7 @@ def _compiled(
 
 def smallest_ball_radius(*discs: Disc) -> float:
     unit, problem = _solve_for_discs(_smallest_ball, *discs)
-    return unit * float(problem.value)
+    return unit * _value(problem)
 
 
 def _smallest_ball(discs: Any, dimension: int, rank: int) -> cp.Problem:
@@ -98,7 +102,7 @@ def widest_margin(upper: Disc, lower: Disc) -> tuple[float, Array, float]:
     """The margin, unit normal and free term of the plane that separates two discs best."""
     unit, problem = _solve_for_discs(_widest_margin, upper, lower)
     normal, free_term = (np.asarray(problem.var_dict[name].value) for name in ("normal", "free_term"))
-    return unit * float(problem.value), normal, unit * float(free_term)
+    return unit * _value(problem), normal, unit * float(free_term)
 
 
 def _widest_margin(discs: Any, dimension: int, rank: int) -> cp.Problem:
@@ -173,4 +177,4 @@ class FeatureSpace:
 def precise_optimum(problem: cp.Problem) -> float:
     """The value of a quadratic program whose objective has been scaled to about 1."""
     solve_precisely(problem)
-    return float(problem.value)
+    return _value(problem)

@@ -13,13 +13,40 @@ from .._files import Dialect, Table, csv_bytes, read_table
 from .._validation import Array
 
 
-def dialect_of(options: dict[str, Any]) -> Dialect:
+def _dialect_of(options: dict[str, Any]) -> Dialect:
     return Dialect(**{field.name: options[field.name] for field in fields(Dialect)})
 
 
 def names_in(table: Table, values: Sequence[str]) -> list[str]:
     """Each value is a list with commas, unless it is itself the name of a column."""
     return [name for value in values for name in ([value] if value in table.names else value.split(","))]
+
+
+def _unused(table: Table, used: Sequence[int]) -> list[str]:
+    return [name for j, name in enumerate(table.names) if j not in used]
+
+
+def _announce(table: Table, used: Sequence[int]) -> None:
+    """Say what was passed over, where it cannot mix with a result."""
+    for title in table.layout.titles:
+        click.echo(f"Note: line {title.line} of {table.path} was skipped as a title", err=True)
+    if unused := _unused(table, used):
+        click.echo(f"Note: unused columns of {table.path}: {', '.join(map(repr, unused))}", err=True)
+
+
+def labelled_tables(folder: Path, label: str | None, options: dict[str, Any]) -> dict[str, tuple[Array, Any]]:
+    """The points and classes of each table in a folder, by the name of its file."""
+    tables = {}
+    for path in sorted(folder.iterdir()):
+        if path.suffix.lower() in (".csv", ".tsv") and not path.name.startswith((".", "~$")):
+            table = read_table(path, _dialect_of(options))
+            classes = table.position(label) if label else len(table.names) - 1
+            chosen = table.choose(unwanted=[table.names[classes], *names_in(table, options["exclude"])])
+            _announce(table, [*chosen, classes])
+            tables[path.name] = table.numbers(chosen), table.classes(classes)
+    if not tables:
+        raise ValueError(f"{folder} holds no .csv or .tsv file")
+    return tables
 
 
 @dataclass(frozen=True)
@@ -29,16 +56,19 @@ class Data:
     scaler: StandardScaler
     X: Array
 
+    def __post_init__(self) -> None:
+        _announce(self.table, self.chosen)
+
     @classmethod
     def load(cls, file: Path, options: dict[str, Any]) -> "Data":
-        table = read_table(file, dialect_of(options))
+        table = read_table(file, _dialect_of(options))
         chosen = table.choose(names_in(table, options["columns"]), names_in(table, options["exclude"]))
         scaler = StandardScaler(with_mean=options["standardize"], with_std=options["standardize"])
-        return cls(table, chosen, scaler, scaler.fit_transform(table.numbers(chosen)))._announced()
+        return cls(table, chosen, scaler, scaler.fit_transform(table.numbers(chosen)))
 
     def load_alike(self, file: Path, options: dict[str, Any]) -> "Data":
         """Another file's rows in the same columns and units: by name, or by place if one has no header."""
-        table = read_table(file, dialect_of(options))
+        table = read_table(file, _dialect_of(options))
         if table.layout.header and self.table.layout.header:
             chosen = table.choose(self.names)
         else:
@@ -47,15 +77,7 @@ class Data:
             raise ValueError(
                 f"{file}: it has {len(chosen)} numeric columns, but the fit has {len(self.chosen)}"
             )
-        return Data(table, chosen, self.scaler, self.scaler.transform(table.numbers(chosen)))._announced()
-
-    def _announced(self) -> "Data":
-        """Say what was passed over, where it cannot mix with a result."""
-        for title in self.table.layout.titles:
-            click.echo(f"Note: line {title.line} of {self.table.path} was skipped as a title", err=True)
-        if self.unused:
-            click.echo(f"Note: unused columns: {', '.join(map(repr, self.unused))}", err=True)
-        return self
+        return Data(table, chosen, self.scaler, self.scaler.transform(table.numbers(chosen)))
 
     @property
     def names(self) -> list[str]:
@@ -63,7 +85,7 @@ class Data:
 
     @property
     def unused(self) -> list[str]:
-        return [name for j, name in enumerate(self.table.names) if j not in self.chosen]
+        return _unused(self.table, self.chosen)
 
     def summary(self) -> dict[str, Any]:
         return {

@@ -47,10 +47,12 @@ dialect_options = _together(
     click.option("--encoding", default="utf-8", help="Such as cp1252 or utf-16."),
 )
 
+exclude_option = click.option("--exclude", multiple=True, metavar="A,B", help="Leave these columns out.")
+
 data_options = _together(
     click.argument("file", type=INPUT),
     click.option("--columns", multiple=True, metavar="A,B", help="Use these. [default: the numeric ones]"),
-    click.option("--exclude", multiple=True, metavar="A,B", help="Leave these columns out."),
+    exclude_option,
     click.option("--standardize", is_flag=True, help="Scale each column to mean 0 and variance 1."),
     dialect_options,
 )

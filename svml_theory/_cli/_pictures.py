@@ -10,7 +10,7 @@ from sklearn.decomposition import PCA
 
 from .._estimators import SVML
 from .._estimators._defaults import sample, spread
-from .._estimators._plot import BLUE, draw_clusters, draw_points, frame, label_axes
+from .._estimators._plot import BLUE, draw_clusters, draw_points, frame, label_axes, scatter
 from .._validation import Array, Indices
 from ._data import Data, names_in
 
@@ -52,9 +52,7 @@ def surface_picture(model: SVML, view: View) -> Figure:
     )
     if feet.converged.any():
         landed = view.flatten(feet.points[feet.converged])
-        ax.scatter(
-            *landed.T, s=12, marker="+", linewidths=0.7, color=BLUE, label="projected onto the surface"
-        )
+        scatter(ax, landed, s=12, marker="+", linewidths=0.7, color=BLUE, label="projected onto the surface")
     _finish(ax, view.flatten(model.X_fit_), view.names)
     return figure
 

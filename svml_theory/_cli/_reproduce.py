@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ._options import FOLDER, dialect_options, json_option
+from ._options import FOLDER, dialect_options, exclude_option, json_option
 
 
 @click.command()
@@ -29,6 +29,7 @@ def figures(out: Path, as_json: bool) -> None:
 @click.option("--out", type=FOLDER, default="svml-compare", help="The folder for results; a rerun resumes.")
 @click.option("--data", type=click.Path(exists=True, file_okay=False, path_type=Path), help="Your CSV files.")
 @click.option("--label", help="Their column of classes. [default: the last]")
+@exclude_option
 @click.option("--quick", is_flag=True, help="A small trial run.")
 @click.option("--jobs", default=-1, help="How many processes; -1 for one a core.")
 @json_option
@@ -45,14 +46,15 @@ def compare(
     """
     from .. import experiments
     from .._files import json_text
-    from ..experiments._datasets import in_folder
     from ..experiments._summary import as_text
-    from ._data import dialect_of
+    from ._data import labelled_tables
 
     if jobs == 0:
         raise ValueError("--jobs must not be 0")
+    if label and not data:
+        raise ValueError("--label needs --data FOLDER")
     if data and out.resolve() == data.resolve():
         raise ValueError(f"--out must not be the --data folder: results in {data} could replace an input")
-    datasets = in_folder(data, label, dialect_of(options)) if data else None
+    datasets = labelled_tables(data, label, options) if data else None
     summary = experiments.compare(out, datasets, quick=quick, jobs=jobs)
     click.echo(json_text(summary) if as_json else f"{as_text(summary)}\n\nResults are in {out}")

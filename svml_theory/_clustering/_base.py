@@ -32,11 +32,11 @@ class SurfaceClusterer(ClusterMixin, BaseEstimator, ABC):
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Cluster the rows of X, of shape (n, d). `y` is ignored."""
-        X = validate_data(self, X, dtype=np.float64)
+        rows = validate_data(self, X, dtype=np.float64)
         if self.rule not in tuple(self._WIDTHS):
             raise ValueError(f"rule must be one of {tuple(self._WIDTHS)}, not {self.rule!r}")
-        most = len(X) if self.max_samples is None else valid.count("max_samples", self.max_samples)
-        points = sample(np.unique(X + 0.0, axis=0), most)  # sorted, so the order of the rows cannot matter
+        most = len(rows) if self.max_samples is None else valid.count("max_samples", self.max_samples)
+        points = sample(np.unique(rows + 0.0, axis=0), most)  # sorted, so the order of the rows cannot matter
         self._check(len(points))
         graph = neighbour_graph(points, valid.count("n_neighbors", self.n_neighbors))
         self.sigma_ = self._WIDTHS[self.rule] * graph.reach if self.sigma is None else self.sigma
@@ -44,7 +44,7 @@ class SurfaceClusterer(ClusterMixin, BaseEstimator, ABC):
 
         groups = self._label(graph)
         _, first, groups = np.unique(groups, return_index=True, return_inverse=True)
-        nearest = KDTree(points).query(X)[1]
+        nearest = KDTree(points).query(rows)[1]
         self._point_labels = np.lexsort((first, -np.bincount(groups[nearest]))).argsort()[groups]
         self.labels_, self.n_clusters_ = self._point_labels[nearest], len(first)
         return self

@@ -16,24 +16,33 @@ ON_SURFACE = 1e-6
 
 
 def over_all_pairs(surface: Expansion, points: Array) -> Indices:
-    """As printed: every pair, and f strictly between the two. On the surface, f has no sign."""
+    labels = np.arange(len(points))
+    for i in range(len(points)):
+        others = i + np.flatnonzero(labels[i:] != labels[i])  # the rest are in its component already
+        if len(others):
+            joined = others[linked_pairs(surface, points[[i]], points[others])]
+            labels[np.isin(labels, labels[joined])] = labels[i]
+    return _adopt_leftovers(points, labels)
+
+
+def over_neighbours(surface: Expansion, tube: float, graph: Graph) -> Indices:
+    links = graph.matrix(linked_edges(surface, tube, graph).astype(float))
+    links.eliminate_zeros()
+    return _adopt_leftovers(graph.points, connected_components(links, directed=False)[1])
+
+
+def linked_pairs(surface: Expansion, starts: Array, ends: Array) -> Mask:
+    """As printed. The ends count, since f is continuous. A point on the surface has no sign."""
 
     def sign(Z: Array) -> Array:
         f = surface(Z)
         return np.sign(f) * (np.abs(f) > ON_SURFACE)
 
-    labels = np.arange(len(points))
-    for i in range(len(points)):
-        others = i + np.flatnonzero(labels[i:] != labels[i])  # the rest are in its component already
-        if not len(others):
-            continue
-        joined = others[_keeps_sign(sign, points[[i]], points[others], STOPS[1:-1])]
-        labels[np.isin(labels, labels[joined])] = labels[i]
-    return _adopt_leftovers(points, labels)
+    return _keeps_sign(sign, starts, ends)
 
 
-def over_neighbours(surface: Expansion, tube: float, graph: Graph) -> Indices:
-    """The graph's edges, ends included. The surface and its tube have the sign that empty space has not.
+def linked_edges(surface: Expansion, tube: float, graph: Graph) -> Mask:
+    """Here the surface and its tube have the sign that empty space has not.
 
     Otherwise an edge that leaves the surface, crosses a gap and comes back would show no change of sign.
     """
@@ -42,16 +51,12 @@ def over_neighbours(surface: Expansion, tube: float, graph: Graph) -> Indices:
     def sign(Z: Array) -> Array:
         return np.where(empty_space * surface(Z) > tube + ON_SURFACE, -1.0, 1.0)
 
-    links = graph.matrix(
-        1.0 * _keeps_sign(sign, graph.points[graph.first], graph.points[graph.second], STOPS)
-    )
-    links.eliminate_zeros()
-    return _adopt_leftovers(graph.points, connected_components(links, directed=False)[1])
+    return _keeps_sign(sign, graph.points[graph.first], graph.points[graph.second])
 
 
-def _keeps_sign(sign: Callable[[Array], Array], starts: Array, ends: Array, stops: Array) -> Mask:
+def _keeps_sign(sign: Callable[[Array], Array], starts: Array, ends: Array) -> Mask:
     positive, negative = np.zeros((2, len(ends)), dtype=bool)
-    for stop in stops:
+    for stop in STOPS:
         undecided = ~(positive & negative)
         signs = sign((starts + stop * (ends - starts))[undecided])
         positive[undecided] |= signs > 0

@@ -12,6 +12,7 @@ from .._validation import Array, Mask
 BLOCK_ROWS = 20_000
 MAX_ITERATIONS = 80
 ON_SURFACE, PERPENDICULAR = 1e-9, 1e-6  # tolerances, in units of the surface's length scale
+_quietly = np.errstate(all="ignore")  # where f has no slope a step is NaN, which never converges
 
 
 class Projection(NamedTuple):
@@ -48,6 +49,7 @@ class Projector:
         distance = np.linalg.norm(points - X, axis=1)
         return Projection(points, distance, np.isfinite(distance))
 
+    @_quietly
     def _project(self, X: Array) -> Array:
         if not len(self.anchors):
             return self._descend(X, X)
@@ -67,9 +69,9 @@ class Projector:
         """The unit normal at each point, and f/‖∇f‖: its height above the surface, to first order."""
         gradient = self.surface.gradient(Z) * self.length
         slope = np.linalg.norm(gradient, axis=1)
-        with np.errstate(all="ignore"):  # no slope gives NaN, which never converges
-            return gradient / slope[:, None], self.surface(Z) / slope * self.length
+        return gradient / slope[:, None], self.surface(Z) / slope * self.length
 
+    @_quietly
     def _descend(self, X: Array, start: Array) -> Array:
         """Newton steps onto the surface, and secant steps along it. NaN where they do not settle."""
         result, rows, Z, length = np.full(X.shape, np.nan), np.arange(len(X)), start, self.length
@@ -88,13 +90,11 @@ class Projector:
             moved = Z - last_Z
             moved -= _dot(moved, normal)[:, None] * normal
             weakening = _dot(moved, last_pull - pull)
-            with np.errstate(all="ignore"):
-                rate = np.where(weakening > 0, _dot(moved, moved) / weakening, 4.0 if iteration > 1 else 1.0)
-                rate = np.fmin(rate, length / 4 / pull_size)
+            rate = np.where(weakening > 0, _dot(moved, moved) / weakening, 4.0 if iteration > 1 else 1.0)
+            rate = np.fmin(rate, length / 4 / pull_size)
             rate = np.where(np.isfinite(rate) & (np.abs(height) < length / 4), rate, 0.0)
-            stride = (
-                length / 2 * 1.1**iteration
-            )  # short steps do not leap over a branch; longer ones get there
+            # Short steps do not leap over a branch; longer ones get there in the end.
+            stride = length / 2 * 1.1**iteration
             last_Z, last_pull = Z, pull
             Z = Z - np.clip(height, -stride, stride)[:, None] * normal + rate[:, None] * pull
 

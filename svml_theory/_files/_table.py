@@ -70,6 +70,19 @@ class Table:
             raise ValueError(f"{self._place(i, chosen[k])}: {self._fault(cell, mark, i)}")
         return matrix
 
+    def classes(self, column: int) -> list[int]:
+        """A column of labels, numbered in the order in which they first appear."""
+        cells = self.columns[column]
+        if "" in cells:
+            raise ValueError(f"{self._place(cells.index(''), column)}: the class is missing")
+        numbers = {cell: k for k, cell in enumerate(dict.fromkeys(cells))}
+        if len(numbers) > max(len(cells) / 2, 2):
+            raise ValueError(
+                f"{self.path}: column {self.names[column]!r} has {len(numbers)} different values in "
+                f"{len(cells)} rows, so it holds no classes. Name the right column with --label"
+            )
+        return [numbers[cell] for cell in cells]
+
     def carried(self, chosen: Sequence[int]) -> list[list[str]]:
         """Every column for writing out again, with its numbers in their plain form."""
         mark, groups = self._decimal_mark(chosen), self.stated_decimal is not None

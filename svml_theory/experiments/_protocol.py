@@ -1,0 +1,149 @@
+"""Our protocol: what is split, scaled, tuned and measured. The slides do not give theirs."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.metrics import adjusted_rand_score, roc_auc_score
+from sklearn.model_selection import KFold
+from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
+
+from .. import _validation as valid
+from .._clustering import SVCL, SVMLC, KPCAClustering
+from .._estimators import OCSVM, SVML, CollapseWarning, KPCASurface
+from .._estimators._defaults import background, spread
+from .._solution import NotCertifiedWarning
+from .._validation import Array, Indices
+
+MIN_ROWS = 12  # distinct ones; fewer leave next to nothing to tune on
+
+
+@dataclass(frozen=True)
+class Protocol:
+    max_rows: int
+    folds: int
+    widths: tuple[float, ...]  # σ, in units of the training rows' spread
+
+
+FULL = Protocol(max_rows=300, folds=3, widths=(1 / 8, 1 / 4, 1 / 2, 1, 2, 4))
+QUICK = Protocol(max_rows=90, folds=2, widths=(1 / 4, 1))
+
+
+class Rows(NamedTuple):
+    X: Array
+    classes: Indices
+
+    def take(self, rows: Any) -> "Rows":
+        return Rows(self.X[rows], self.classes[rows])
+
+
+def _clustering_measures(model: Any, train: Rows, test: Rows) -> dict[str, float]:
+    votes = np.zeros((model.n_clusters_, train.classes.max() + 1))
+    np.add.at(votes, (model.labels_, train.classes), 1)
+    clusters = model.predict(test.X)
+    return {
+        "error": float(np.mean(votes.argmax(axis=1)[clusters] != test.classes)),
+        "ari": float(adjusted_rand_score(test.classes, clusters)),
+        "support_vectors": len(model.surface_.support_),
+        "clusters": model.n_clusters_,
+    }
+
+
+def _manifold_measures(model: Any, train: Rows, test: Rows) -> dict[str, float]:
+    held_out, elsewhere = model.distance(test.X), model.distance(background(train.X, 500))
+    is_background = np.repeat([False, True], [len(held_out), len(elsewhere)])
+    return {
+        "distance": float(held_out.mean()),
+        "auc": float(roc_auc_score(is_background, np.concatenate([held_out, elsewhere]))),
+        "support_vectors": len(model.support_),
+    }
+
+
+class Experiment(NamedTuple):
+    methods: dict[str, type]
+    fixed: dict[str, Any]
+    measure: Callable[[Any, Rows, Rows], dict[str, float]]
+    targets: tuple[str, str]  # the slides' measure, and ours
+
+
+_CLUSTERERS: dict[str, type] = {"SVMLC": SVMLC, "SVCL": SVCL, "KPCA": KPCAClustering}
+EXPERIMENTS = {
+    "all-pairs": Experiment(_CLUSTERERS, {"rule": "all-pairs"}, _clustering_measures, ("error", "ari")),
+    "neighbours": Experiment(_CLUSTERERS, {"rule": "neighbours"}, _clustering_measures, ("error", "ari")),
+    "manifold": Experiment(
+        {"SVML": SVML, "OCSVM": OCSVM, "KPCA": KPCASurface}, {}, _manifold_measures, ("distance", "auc")
+    ),
+}
+LOSS_SIGN = {"error": 1, "distance": 1, "ari": -1, "auc": -1}
+
+
+def _second_settings(method: str, n: int) -> list[dict[str, float]]:
+    """Each method has two beside σ, so that the budgets are equal."""
+    if method.startswith("SVML"):
+        return [{"C": 100.0}, {"C": 1e5}]  # the slides' two, with t = 0.01
+    if method == "KPCA":
+        return [{"floor": 1e-3}, {"floor": 0.5}]  # a weak component, and a strong one
+    return [{"C": 1.0}, {"C": 10 / n}]  # no point outside the sphere, and a tenth of them
+
+
+class Job(NamedTuple):
+    dataset: str
+    fold: int
+    experiment: str
+    method: str
+    train: Rows
+    test: Rows
+    widths: tuple[float, ...]
+
+
+def jobs_for(name: str, X: ArrayLike, classes: ArrayLike, protocol: Protocol) -> Iterator[Job]:
+    points, classes = valid.matrix(f"X of {name}", X), np.asarray(classes)
+    if classes.shape != (len(points),):
+        raise ValueError(f"{name} has {len(points)} rows, but its classes have the shape {classes.shape}")
+    distinct = np.unique(points, axis=0, return_index=True)[1]  # a twin among the test rows would be seen
+    if len(distinct) < MIN_ROWS:
+        raise ValueError(f"{name} has {len(distinct)} distinct rows, and at least {MIN_ROWS} are needed")
+    chosen = np.random.default_rng(0).permutation(distinct)[: protocol.max_rows]
+    rows = Rows(points, np.unique(classes, return_inverse=True)[1]).take(chosen)
+    for fold, (train, test) in enumerate(KFold(protocol.folds).split(chosen)):
+        for experiment, design in EXPERIMENTS.items():
+            for method in design.methods:
+                yield Job(name, fold, experiment, method, rows.take(train), rows.take(test), protocol.widths)
+
+
+def run(job: Job) -> dict[str, Any]:
+    """Tune on the training rows alone, once for each measure; then refit, and measure on the test rows."""
+    design, failures = EXPERIMENTS[job.experiment], []
+
+    def attempt(width: float, choice: int, train: Rows, test: Rows, stage: str) -> dict[str, float] | None:
+        scale = StandardScaler().fit(train.X).transform
+        train, test = Rows(scale(train.X), train.classes), Rows(scale(test.X), test.classes)
+        setting = {"sigma": width * spread(train.X), **_second_settings(job.method, len(train.X))[choice]}
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("error", NotCertifiedWarning)
+                warnings.simplefilter("ignore", CollapseWarning)  # a poor setting, but a true answer
+                model = design.methods[job.method](**design.fixed, **setting).fit(train.X)
+            return design.measure(model, train, test) | {"width": width}
+        except (ValueError, ArithmeticError, MemoryError, NotCertifiedWarning) as error:
+            words = ", ".join(f"{key} = {value:.3g}" for key, value in setting.items())
+            failures.append({"stage": stage, "setting": words, "reason": str(error)})
+            return None
+
+    split = 2 * len(job.train.X) // 3
+    inner = job.train.take(slice(split)), job.train.take(slice(split, None))
+    with threadpool_limits(1):  # so that the numbers do not depend on how many jobs run at once
+        trials = {setting: attempt(*setting, *inner, "tuning") for setting in product(job.widths, (0, 1))}
+        tested = {}
+        for target in design.targets:
+            losses = {
+                setting: LOSS_SIGN[target] * found[target] for setting, found in trials.items() if found
+            }
+            best = min(losses, key=losses.__getitem__, default=None)
+            tested[target] = best and attempt(*best, job.train, job.test, "test")
+    return {"tested": tested, "failures": failures}
