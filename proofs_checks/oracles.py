@@ -176,5 +176,5 @@ class FeatureSpace:
 
 def precise_optimum(problem: cp.Problem) -> float:
     """The value of a quadratic program whose objective has been scaled to about 1."""
-    solve_precisely(problem)
-    return _value(problem)
+    solve_precisely(problem)  # short of its last digits, Clarabel settles for 5e-5
+    return _value(problem) if problem.status == cp.OPTIMAL else solved(problem)
