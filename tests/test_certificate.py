@@ -24,7 +24,11 @@ def test_a_wrong_intercept_has_the_gap_worked_out_by_hand():
 
 @pytest.mark.parametrize(
     ("alpha", "residual"),
-    [([3, 0, 0, 2], "stationarity"), ([11, 0, 0, 11], "dual_feasibility"), ([2, -1, -1, 2], "dual_feasibility")],
+    [
+        ([3, 0, 0, 2], "stationarity"),
+        ([11, 0, 0, 11], "dual_feasibility"),
+        ([2, -1, -1, 2], "dual_feasibility"),
+    ],
 )
 def test_infeasible_multipliers_are_never_optimal(alpha, residual):
     certificate = certify(TWO_POINTS, alpha, -1, tol=1e9)
@@ -32,7 +36,9 @@ def test_infeasible_multipliers_are_never_optimal(alpha, residual):
     assert str(certificate).startswith(f"not optimal: {residual}")
 
 
-@pytest.mark.parametrize(("b", "optimal"), [(-0.6, False), (-0.5, True), (-0.25, True), (0, True), (0.1, False)])
+@pytest.mark.parametrize(
+    ("b", "optimal"), [(-0.6, False), (-0.5, True), (-0.25, True), (0, True), (0.1, False)]
+)
 def test_every_optimal_intercept_is_accepted(b, optimal):
     assert certify(replace(TWO_POINTS, C=1 / 8), [1 / 8] * 4, b).optimal == optimal
 

@@ -56,7 +56,7 @@ def test_the_baselines_against_their_references():
 
 def test_projection_onto_an_exact_circle():
     angles = np.linspace(0, 2 * np.pi, 40, endpoint=False)
-    model = SVML(sigma=0.9, shift=[0, 0]).fit(np.c_[np.cos(angles), np.sin(angles)])
+    model = SVML(C=1e3, sigma=0.9, shift=[0, 0]).fit(np.c_[np.cos(angles), np.sin(angles)])
     projection = model.project([[0.3, 0.4], [-30, 40], [1, 0]])
     assert projection.converged.all()
     np.testing.assert_allclose(projection.points, [[0.6, 0.8], [-0.6, 0.8], [1, 0]], atol=1e-5)  # its stop
@@ -72,7 +72,7 @@ def test_points_that_do_not_converge_are_reported():
 
 
 def test_a_grid_search_picks_a_surface_that_follows_the_circle():
-    grid = {"sigma": [0.03, 0.9], "shift": [[100, 100], [0, 0], [1, 0]]}  # the first shift games (14)
+    grid = {"sigma": [0.03, 0.3, 3], "shift": [[100, 100], [0, 0], [1, 0]]}  # the first shift games (14)
     best = GridSearchCV(SVML(), grid, cv=2).fit(circle(200)).best_estimator_
     feet = best.project(np.random.default_rng(0).uniform(-1.5, 1.5, (200, 2))).points
     assert np.abs(np.linalg.norm(feet, axis=1) - 1).max() < 0.1  # twice the noise

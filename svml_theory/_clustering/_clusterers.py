@@ -30,6 +30,7 @@ class SVMLC(SurfaceClusterer):
         The other two are the slides' rule, which links two points unless f changes sign between them:
         over the neighbour graph, or over all pairs as printed. They take no `n_clusters`, and need σ tuned.
     n_neighbors : int, default 10
+        At most a quarter of the rows are used as neighbours.
     max_samples : int or None, default 2000
         The surface is fitted to at most so many distinct rows, and the others take the label of the
         nearest. Raise it if a cluster may hold under 1% of the rows; the time grows with its cube.

@@ -25,7 +25,8 @@ class Graph(NamedTuple):
 
 def neighbour_graph(points: Array, n_neighbors: int) -> Graph:
     """Each of the distinct points joined to its nearest neighbours, plus a minimum spanning tree."""
-    n, k = len(points), min(n_neighbors, len(points) - 1)
+    n = len(points)
+    k = min(n_neighbors, max(n // 4, 2), n - 1)  # among few points, ten neighbours would span the gaps
     if k == 0:
         return Graph(points, np.arange(0), np.arange(0), np.zeros(0), 1.0)
     distances, neighbours = KDTree(points).query(points, k + 1)

@@ -94,4 +94,6 @@ def test_the_fault_is_caught(fault, monkeypatch):
 
     objection = first_objection(module)
     assert objection is not None
-    assert not str(objection).startswith("not optimal"), "the certificate caught it, not the claim's own check"
+    assert not str(objection).startswith("not optimal"), (
+        "the certificate caught it, not the claim's own check"
+    )

@@ -72,7 +72,12 @@ def test_a_solver_that_is_one_percent_off_is_rejected_with_an_instance_to_paste(
 
 
 def test_verify_passes_the_fast_solver_and_leaves_nothing_behind(tmp_path):
-    command = [Path(sys.executable).with_name("svml"), "verify", "--solver=svml_theory:solve", "--json=out.json"]
+    command = [
+        Path(sys.executable).with_name("svml"),
+        "verify",
+        "--solver=svml_theory:solve",
+        "--json=out.json",
+    ]
     process = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert process.returncode == 0, process.stdout
     assert [path.name for path in tmp_path.iterdir()] == ["out.json"]

@@ -1,0 +1,92 @@
+"""Time, certified gap and memory of the fast solver beside its peers, at t = 0.01 and c = X[0].
+
+    python benchmarks/solver.py
+
+Time and gap are medians over five seeds; for digits a seed orders the rows. Our times include the
+certificate, and libsvm's its Gram matrix. Memory is the rise in the peak resident size of a fresh process
+(on Linux).
+"""
+
+import resource
+import time
+import warnings
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.datasets import load_digits
+
+from svml_theory import RBF, Instance, certify, solve
+from svml_theory._synthetic import circle, lissajous
+from svml_theory._validation import Array
+from svml_theory.adapters import libsvm
+from svml_theory.models import kernel_dual
+
+SOLVERS: dict[str, Callable[[Instance], Any]] = {
+    "ours": solve,
+    "libsvm": libsvm,
+    "cvxpy": lambda instance: kernel_dual(instance).solve(),
+}
+
+
+def digits(n: int, seed: int) -> Array:
+    return np.random.default_rng(seed).permutation(load_digits().data)[:n] / 16
+
+
+class Work(NamedTuple):
+    points: Callable[[int, int], Array]
+    n: int
+    C: float
+    sigma: float
+    peers: tuple[str, ...] = ()
+
+    def instance(self, n: int, seed: int) -> Instance:
+        X = self.points(n, seed)
+        return Instance(X, X[0], 0.01, self.C, RBF(self.sigma))
+
+
+WORKS = [
+    Work(lissajous, 2000, 1e5, 0.8, ("libsvm",)),
+    Work(circle, 2000, 100, 0.9, ("libsvm",)),
+    Work(digits, 1797, 1e5, 4, ("libsvm",)),
+    Work(lissajous, 500, 1e5, 0.8, ("libsvm", "cvxpy")),
+    Work(circle, 100, 100, 0.9, ("libsvm", "cvxpy")),
+    Work(lissajous, 10_000, 1e5, 0.8),
+    Work(lissajous, 100_000, 1e5, 0.8),
+]
+
+
+def peak_megabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def measure(work: Work, solver: str) -> tuple[float, float, float]:
+    """Seconds, gap and megabytes."""
+    warnings.simplefilter("ignore")  # the gap is in the table
+    instances = [work.instance(work.n, seed) for seed in range(5)]
+    SOLVERS[solver](work.instance(20, 0))  # the first call loads libraries
+    before, seconds, gaps = peak_megabytes(), [], []
+    for instance in instances:
+        start = time.perf_counter()
+        answer = SOLVERS[solver](instance)
+        seconds.append(time.perf_counter() - start)
+        gaps.append((certify(instance, *answer) if solver == "libsvm" else answer.certificate).gap)
+    return float(np.median(seconds)), float(np.median(gaps)), peak_megabytes() - before
+
+
+def main() -> None:
+    print("| work | solver | seconds | times ours | gap | MB |\n|---|---|---|---|---|---|")
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
+        for work in WORKS:
+            name = f"{work.n:,} {work.points.__name__}, C = {work.C:g}, σ = {work.sigma:g}"
+            results = {
+                solver: fresh.submit(measure, work, solver).result() for solver in ("ours", *work.peers)
+            }
+            for solver, (seconds, gap, megabytes) in results.items():
+                cells = [solver, f"{seconds:.3g}", f"{seconds / results['ours'][0]:.3g}", f"{gap:.0e}"]
+                print(f"| {name * (solver == 'ours')} | {' | '.join(cells)} | {megabytes:.0f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,132 @@
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from svml_theory import SVML
+from svml_theory._cli import main
+from svml_theory._cli import svml as group
+
+EXAMPLE = Path(__file__).parents[1] / "examples" / "arcs.csv"
+TABLE = pd.read_csv(EXAMPLE)
+X = TABLE[["x", "y"]].to_numpy()
+
+
+@pytest.fixture
+def svml(tmp_path, monkeypatch, capsys):
+    """Run a command in a folder that holds arcs.csv: its exit status, output and messages."""
+    monkeypatch.chdir(tmp_path)
+    Path("arcs.csv").write_bytes(EXAMPLE.read_bytes())
+    return lambda line: (main(line.split()), *capsys.readouterr())
+
+
+@pytest.mark.parametrize("command", group.commands)
+def test_help_has_an_example_and_a_json_option(command, svml):
+    status, out, _ = svml(f"{command} --help")
+    assert status == 0
+    assert f"  svml {command}" in out.partition("Example")[2]
+    assert "--json" in out
+
+
+def test_help_does_not_wait_for_the_numerical_libraries():
+    code = "import sys; from svml_theory._cli import main; main(['fit', '-h']); print('numpy' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).endswith("False\n")
+
+
+def test_fit_reports_and_writes_what_the_estimator_finds(svml):
+    status, out, err = svml("fit arcs.csv --sigma 0.9 --shift-row 3 --out rows.csv --json")
+    model, report, rows = SVML(sigma=0.9, shift=2).fit(X), json.loads(out), pd.read_csv("rows.csv")
+    assert status == 0
+    assert "'name'" in err
+    assert report["settings"] == {"kernel": "rbf", "sigma": 0.9, "C": 100, "t": 0.01, "shift": X[2].tolist()}
+    assert report["epsilon"] == pytest.approx(model.solution_.epsilon)
+    assert report["support_vectors"] == len(model.support_)
+    assert report["certificate"]["optimal"]
+    pd.testing.assert_frame_equal(rows[list(TABLE)], TABLE)
+    np.testing.assert_allclose(rows["feature_distance"], model.distance(X))
+    np.testing.assert_allclose(rows[["projected_x", "projected_y"]], model.project(X).points)
+
+
+def test_unseen_rows_are_matched_by_name_and_scaled_as_the_training_rows(svml):
+    TABLE[["y", "x"]][:30].to_csv("unseen.csv", index=False)
+    assert svml("fit arcs.csv --standardize --out a.csv --score unseen.csv --score-out b.csv")[0] == 0
+    np.testing.assert_allclose(pd.read_csv("b.csv")["f"], pd.read_csv("a.csv")["f"][:30], atol=1e-10)
+
+
+def test_certify_accepts_our_multipliers_and_rejects_them_one_percent_off(svml):
+    settings = "--C 1000 --sigma 0.9 --shift 0,0"
+    svml(f"fit arcs.csv {settings} --save-alpha alpha.csv")
+    alpha = np.loadtxt("alpha.csv", skiprows=1)
+    np.savetxt("columns.txt", alpha.reshape(2, -1).T)
+    np.savetxt("row.csv", alpha[None], delimiter=",")
+    np.savetxt("off.txt", 0.99 * alpha)
+    for name in ("alpha.csv", "columns.txt", "row.csv"):
+        assert svml(f"certify arcs.csv {settings} --alpha {name}")[0] == 0
+    status, _, err = svml(f"certify arcs.csv {settings} --alpha off.txt")
+    assert status == 1
+    assert "not optimal: gap" in err
+    assert svml(f"certify arcs.csv {settings} --alpha alpha.csv --b 0")[0] == 1
+
+
+def test_cluster_prints_the_rows_with_their_clusters(svml):
+    status, out, _ = svml("cluster arcs.csv")
+    assert status == 0
+    assert pd.read_csv(io.StringIO(out)).equals(TABLE.assign(cluster=np.arange(len(X)) % 2))
+    assert json.loads(svml("cluster arcs.csv --n-clusters 5 --json")[1])["n_clusters"] == 5
+
+
+def test_users_text_stays_text(svml):
+    odd = TABLE.assign(name="=1+1").rename(columns={"x": "$x^$", "y": "-y"})
+    odd.to_csv("odd.csv", index=False)
+    assert svml("cluster odd.csv --out out.csv --plot out.png")[0] == 0  # as mathematics, $x^$ is an error
+    assert Path("out.csv").read_text().splitlines()[:2] == ["name,$x^$,'-y,cluster", "'=1+1,-0.875,0.767,0"]
+
+
+@pytest.mark.parametrize("command", ["fit", "cluster"])
+@pytest.mark.parametrize("view", ["", "--plot-columns z,x", "--columns x", "--exclude z"])
+def test_plots_of_any_number_of_columns(command, view, svml):
+    TABLE.assign(z=X[:, 0] ** 2).to_csv("three.csv", index=False)
+    assert svml(f"{command} three.csv --plot picture.pdf {view}")[0] == 0
+    assert Path("picture.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("fit missing.csv", "does not exist"),
+        ("fit arcs.csv --out arcs.csv", "is an input"),
+        ("fit arcs.csv --out a.csv --save-alpha a.csv", "two outputs"),
+        ("fit arcs.csv --out nowhere/a.csv", "does not exist"),
+        ("fit arcs.csv --columns x,w", "no columns named 'w'"),
+        ("fit arcs.csv --columns name", "column 'name'"),
+        ("fit arcs.csv --C -1 --out a.csv", "C must be positive"),
+        ("fit arcs.csv --shift 1,2,3", "shift must be a vector of length 2"),
+        ("fit arcs.csv --C inf --kernel linear", "hard margin"),
+        ("cluster arcs.csv --n-clusters 500", "only 120"),
+        ("certify arcs.csv --alpha arcs.csv --exclude y --sigma 0", "sigma must be positive"),
+        ("verify --solver nobody:solve", "cannot be loaded"),
+        ("compare --data . --label name", "holds no classes"),
+        ("figures --out arcs.csv", "is a file"),
+    ],
+)
+def test_an_error_is_one_line_and_writes_nothing(line, message, svml):
+    status, out, err = svml(line)
+    (error,) = [text for text in err.splitlines() if not text.startswith("Note:")]
+    assert (status, out) == (2, "")
+    assert error.startswith("Error: ")
+    assert message in error
+    assert [path.read_bytes() for path in Path().iterdir()] == [EXAMPLE.read_bytes()]
+
+
+def test_compare_on_a_users_own_folder(svml):
+    Path("mine").mkdir()
+    TABLE.assign(name=["left", "right"] * 60).to_csv("mine/=arcs.csv", index=False, sep=";", decimal=",")
+    status, out, _ = svml("compare --data mine --label name --quick --jobs 1 --json")
+    assert status == 0
+    assert json.loads(out)["datasets"] == ["=arcs.csv"]
+    assert set(pd.read_csv("svml-compare/results.csv")["dataset"]) == {"'=arcs.csv"}
