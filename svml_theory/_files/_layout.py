@@ -13,6 +13,7 @@ from ._cells import MISSING, is_meant_as_number, is_number, is_numeric_column
 
 MAX_MEGABYTES = 50  # cells are held as text, at some 20 times the size of the file
 SAMPLE_ROWS = 200  # enough to tell the layout
+_SUMMARY = re.compile(r"((grand )?totals?|sum|summe|gesamt|mean|average):?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,12 @@ def read_layout(path: Path, dialect: Dialect) -> Layout:
                 f"line {row.line} has {len(row.cells)} cells, but the table has {width} columns. "
                 "Mend that line, or see --delimiter and --skip-lines"
             )
+    label = body[-1].cells[0]
+    if _SUMMARY.fullmatch(label) and [row.cells[0] for row in body].count(label) == 1:  # else a category
+        raise ValueError(
+            f"line {body[-1].line} is headed {label!r}, so it seems to sum up the rows above. "
+            "Remove it, or rename it if it is a point like the others"
+        )
     return Layout(delimiter, titles, header, body, width)
 
 

@@ -83,11 +83,11 @@ def _average_ranks(losses: Array) -> Array:
 def as_text(summary: dict[str, Any]) -> str:
     def line(name: str, row: dict[str, Any]) -> str:
         cells = ("-" if row[key] is None else f"{row[key]:.2f}" for key in COLUMNS)
-        means = "".join(f"{mean:>9.3g}" for mean in row.get("means", ()))
+        means = "".join(f"{mean:>10.3g}" for mean in row.get("means", ()))
         return f"{name:<33}" + "".join(f"{cell:>7}" for cell in cells) + means
 
     header = (
-        " " * 33 + "".join(f"{key:>7}" for key in COLUMNS) + "".join(f"{f'mean{k}':>9}" for k in (1, 2, 3))
+        " " * 33 + "".join(f"{key:>7}" for key in COLUMNS) + "".join(f"{f'mean{k}':>10}" for k in (1, 2, 3))
     )
     protocol = summary["protocol"]
     lines = [f"Data sets: {len(summary['datasets'])}, at most {protocol['max_rows']} rows each"]
