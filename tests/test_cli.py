@@ -53,7 +53,7 @@ def test_fit_reports_and_writes_what_the_estimator_finds(svml):
 
 
 def test_unseen_rows_are_matched_by_name_and_scaled_as_the_training_rows(svml):
-    TABLE[["y", "x"]][:30].to_csv("unseen.csv", index=False)
+    TABLE[["y", "x"]][:30].to_csv("unseen.csv", index=False, header=["Y", "x"])
     assert svml("fit arcs.csv --standardize --out a.csv --score unseen.csv --score-out b.csv")[0] == 0
     np.testing.assert_allclose(pd.read_csv("b.csv")["f"], pd.read_csv("a.csv")["f"][:30], atol=1e-10)
 
@@ -130,3 +130,10 @@ def test_compare_on_a_users_own_folder(svml):
     assert status == 0
     assert json.loads(out)["datasets"] == ["=arcs.csv"]
     assert set(pd.read_csv("svml-compare/results.csv")["dataset"]) == {"'=arcs.csv"}
+
+
+def test_compare_refuses_a_last_column_that_holds_one_class(svml):
+    TABLE.assign(name=["left", "right"] * 60, source="lab").to_csv("arcs.csv", index=False)
+    status, _, err = svml("compare --data . --quick")
+    assert status == 2
+    assert "column 'source' has one value" in err

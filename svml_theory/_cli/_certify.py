@@ -55,8 +55,14 @@ def certify(file: Path, alpha_file: Path, b: float | None, tol: float, as_json: 
 def _multipliers(path: Path, n: int, options: dict[str, Any]) -> "Array":
     from .._files import Dialect, read_table
 
-    table = read_table(path, Dialect(decimal=options["decimal"], encoding=options["encoding"]))
-    values = table.numbers(table.choose())
+    try:
+        table = read_table(path, Dialect(decimal=options["decimal"], encoding=options["encoding"]))
+        values = table.numbers(table.choose())
+    except ValueError as error:
+        raise ValueError(
+            f"{error}. Of the options, only --decimal and --encoding reach the --alpha file: "
+            "keep just the multipliers in it, under at most one header"
+        ) from None
     if values.shape not in ((2 * n, 1), (1, 2 * n), (n, 2)):
         raise ValueError(
             f"{path}: it holds {values.shape[0]} × {values.shape[1]} numbers, but {n} rows need "

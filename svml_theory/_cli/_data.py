@@ -43,6 +43,8 @@ def labelled_tables(folder: Path, label: str | None, options: dict[str, Any]) ->
             classes = table.position(label) if label else len(table.names) - 1
             chosen = table.choose(unwanted=[table.names[classes], *names_in(table, options["exclude"])])
             _announce(table, [*chosen, classes])
+            if not label:
+                click.echo(f"Note: the classes of {path} are its column {table.names[classes]!r}", err=True)
             tables[path.name] = table.numbers(chosen), table.classes(classes)
     if not tables:
         raise ValueError(f"{folder} holds no .csv or .tsv file")

@@ -53,7 +53,9 @@ class Table:
         raise ValueError(f"{self.path}: it has no numeric column to use, among {self._some_names}")
 
     def position(self, name: str) -> int:
-        matches = [j for j, own in enumerate(self.names) if own == normalize("NFC", name.strip())]
+        wanted = normalize("NFC", name.strip())
+        matches = [j for j, own in enumerate(self.names) if own == wanted]
+        matches = matches or [j for j, own in enumerate(self.names) if own.casefold() == wanted.casefold()]
         if len(matches) != 1:
             count = len(matches) or "no"
             raise ValueError(f"{self.path}: it has {count} columns named {name!r}, among {self._some_names}")
@@ -76,10 +78,11 @@ class Table:
         if "" in cells:
             raise ValueError(f"{self._place(cells.index(''), column)}: the class is missing")
         numbers = {cell: k for k, cell in enumerate(dict.fromkeys(cells))}
-        if len(numbers) > max(len(cells) / 2, 2):
+        if not 2 <= len(numbers) <= max(len(cells) / 2, 2):
+            values = "one value" if len(numbers) == 1 else f"{len(numbers)} different values"
             raise ValueError(
-                f"{self.path}: column {self.names[column]!r} has {len(numbers)} different values in "
-                f"{len(cells)} rows, so it holds no classes. Name the right column with --label"
+                f"{self.path}: column {self.names[column]!r} has {values} in {len(cells)} rows, "
+                "so it holds no classes. Name the right column with --label"
             )
         return [numbers[cell] for cell in cells]
 
