@@ -2,14 +2,14 @@
 
     python benchmarks/solver.py
 
-Time and gap are medians over five seeds; for digits a seed orders the rows. Our times include the
+Time and gap are medians over five seeds; for digits a seed orders the rows. The solvers take turns on each
+seed, so that a busy spell slows them all, and the best of three turns counts. Our times include the
 certificate, and libsvm's its Gram matrix. Memory is the rise in the peak resident size of a fresh process
 (on Linux).
 """
 
 import resource
 import time
-import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any, NamedTuple
@@ -41,6 +41,10 @@ class Work(NamedTuple):
     sigma: float
     peers: tuple[str, ...] = ()
 
+    @property
+    def solvers(self) -> tuple[str, ...]:
+        return ("ours", *self.peers)
+
     def instance(self, n: int, seed: int) -> Instance:
         X = self.points(n, seed)
         return Instance(X, X[0], 0.01, self.C, RBF(self.sigma))
@@ -57,22 +61,26 @@ WORKS = [
 ]
 
 
-def peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-
-
-def measure(work: Work, solver: str) -> tuple[float, float, float]:
-    """Seconds, gap and megabytes."""
-    warnings.simplefilter("ignore")  # the gap is in the table
-    instances = [work.instance(work.n, seed) for seed in range(5)]
+def megabytes(work: Work, solver: str) -> float:
+    instance = work.instance(work.n, 0)
     SOLVERS[solver](work.instance(20, 0))  # the first call loads libraries
-    before, seconds, gaps = peak_megabytes(), [], []
-    for instance in instances:
-        start = time.perf_counter()
-        answer = SOLVERS[solver](instance)
-        seconds.append(time.perf_counter() - start)
-        gaps.append((certify(instance, *answer) if solver == "libsvm" else answer.certificate).gap)
-    return float(np.median(seconds)), float(np.median(gaps)), peak_megabytes() - before
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    SOLVERS[solver](instance)
+    return (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
+
+
+def seconds_and_gap(instance: Instance, solver: str) -> tuple[float, float]:
+    start = time.perf_counter()
+    answer = SOLVERS[solver](instance)
+    seconds = time.perf_counter() - start
+    return seconds, (certify(instance, *answer) if solver == "libsvm" else answer.certificate).gap
+
+
+def race(work: Work) -> Array:
+    """A row of seconds and gap for each solver."""
+    instances = [work.instance(work.n, seed) for seed in range(5)]
+    turns = [[[seconds_and_gap(i, solver) for solver in work.solvers] for _ in range(3)] for i in instances]
+    return np.median(np.min(turns, axis=1), axis=0)
 
 
 def main() -> None:
@@ -80,12 +88,11 @@ def main() -> None:
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
         for work in WORKS:
             name = f"{work.n:,} {work.points.__name__}, C = {work.C:g}, σ = {work.sigma:g}"
-            results = {
-                solver: fresh.submit(measure, work, solver).result() for solver in ("ours", *work.peers)
-            }
-            for solver, (seconds, gap, megabytes) in results.items():
-                cells = [solver, f"{seconds:.3g}", f"{seconds / results['ours'][0]:.3g}", f"{gap:.0e}"]
-                print(f"| {name * (solver == 'ours')} | {' | '.join(cells)} | {megabytes:.0f} |", flush=True)
+            results = fresh.submit(race, work).result()
+            for solver, (seconds, gap) in zip(work.solvers, results, strict=True):
+                memory = fresh.submit(megabytes, work, solver).result()
+                cells = [solver, f"{seconds:.3g}", f"{seconds / results[0, 0]:.3g}", f"{gap:.0e}"]
+                print(f"| {name * (solver == 'ours')} | {' | '.join(cells)} | {memory:.0f} |", flush=True)
 
 
 if __name__ == "__main__":

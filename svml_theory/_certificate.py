@@ -63,7 +63,7 @@ class Certificate:
 
     def __str__(self) -> str:
         relation = "within" if abs(self.gap) <= self.tol else "exceeds"
-        findings = [*self._infeasibilities(), f"gap {self.gap:.2g} {relation} tolerance {self.tol:g}"]
+        findings = [*self._infeasibilities(), f"gap {self.gap:.3g} {relation} tolerance {self.tol:g}"]
         residuals = ", ".join(f"{name} {value:.2g}" for name, value in self.residuals.items())
         return f"{'optimal' if self.optimal else 'not optimal'}: {'; '.join(findings)} ({residuals})"
 
