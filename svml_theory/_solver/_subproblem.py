@@ -26,6 +26,7 @@ Y = np.array([[1.0], [-1.0]])
 
 # These set the speed only; the answer does not depend on them.
 TAU_START = 50.0  # in units of (a typical multiplier) / (the worst violation)
+COLD_TAU_START = 200.0  # the same from α = 0, where there is no earlier answer to stay near
 TAU_GROWTH = 8.0
 LAXITY = 0.25  # the share of a large free set that may still be wrong when τ moves on
 LARGE = 150  # rows; below this a factorisation costs less than the Python around it
@@ -64,8 +65,10 @@ class Subproblem:
         # τ multiplies the rounding in a margin, which must stay well below a multiplier.
         tau_max = 1e-2 / (max(len(active), 16) * EPS * kernel_size)
         worst = max(violations(self.alpha, self.shortfall, self.C).max(), target)
-        tau = min(TAU_START * typical / worst, tau_max)
-        self._pattern = self.alpha + tau * self.shortfall
+        cold = not self.alpha.any()
+        tau = min((COLD_TAU_START if cold else TAU_START) * typical / worst, tau_max)
+        # A cold step frees nearly every multiplier, and Newton's method is slow to find that out.
+        self._pattern = np.full_like(alpha, typical / 2) if cold else self.alpha + tau * self.shortfall
         for _ in range(MAX_PROXIMAL_STEPS):
             try:
                 settled = self._proximal_step(tau, worst)
