@@ -7,10 +7,9 @@ from pathlib import Path
 
 import matplotlib
 import pytest
-from click.testing import CliRunner
 
 from proofs_checks.claims import CLAIMS
-from svml_theory._cli import main
+from svml_theory._cli import main, svml
 
 ROOT = Path(__file__).parents[1]
 README = ROOT / "README.md"
@@ -70,11 +69,10 @@ def test_the_commands_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, *arguments in commands(page):
         if name in SLOW_COMMANDS:
-            known = {option for parameter in main.commands[name].params for option in parameter.opts}
+            known = {option for parameter in svml.commands[name].params for option in parameter.opts}
             assert {word for word in arguments if word.startswith("--")} <= known
         else:
-            result = CliRunner().invoke(main, [name, *arguments])
-            assert result.exit_code == 0, result.output
+            assert main([name, *arguments]) == 0
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
