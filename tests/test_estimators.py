@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from svml_theory import OCSVM, RBF, SVML, CollapseWarning, KPCASurface, models
-from svml_theory._synthetic import circle
+from svml_theory._synthetic import circle, lissajous
 
 X = circle(100)
 SURFACES = [SVML, OCSVM, KPCASurface]
@@ -61,6 +61,11 @@ def test_projection_onto_an_exact_circle():
     assert projection.converged.all()
     np.testing.assert_allclose(projection.points, [[0.6, 0.8], [-0.6, 0.8], [1, 0]], atol=1e-5)  # its stop
     np.testing.assert_allclose(projection.distance, [0.5, 49, 0], atol=1e-8)
+
+
+def test_projection_stays_on_tightly_curved_tips():
+    model = SVML(C=1e5, sigma=0.8).fit(lissajous(100, 1))  # this large a C leaves thin, pointed loops
+    assert model.project(np.random.default_rng(0).uniform(-2, 2, (2000, 2))).converged.all()
 
 
 def test_points_that_do_not_converge_are_reported():

@@ -11,6 +11,7 @@ from .._validation import Array, Mask
 
 BLOCK_ROWS = 20_000
 MAX_ITERATIONS = 80
+CAREFUL_PACE = 1 / 16
 ON_SURFACE, PERPENDICULAR = 1e-9, 1e-6  # tolerances, in units of the surface's length scale
 _quietly = np.errstate(all="ignore")  # where f has no slope a step is NaN, which never converges
 
@@ -57,12 +58,15 @@ class Projector:
         near = np.abs(self._normals(X)[1]) <= reach
         points = self._descend(X, np.where(near[:, None], X, self.anchors[nearest]))
 
-        distance = np.nan_to_num(np.linalg.norm(points - X, axis=1), nan=np.inf)
-        again = np.flatnonzero(near & (distance > reach + PERPENDICULAR * self.length))
-        if len(again):
-            second = self._descend(X[again], self.anchors[nearest[again]])
-            better = np.linalg.norm(second - X[again], axis=1) < distance[again]
-            points[again[better]] = second[better]
+        # Where the anchor itself is nearer than the result, start from it; and then again with
+        # short steps, which stay on a tightly curved tip that long ones overshoot.
+        for untried, pace in ((near, 1.0), (True, CAREFUL_PACE)):
+            distance = np.nan_to_num(np.linalg.norm(points - X, axis=1), nan=np.inf)
+            again = np.flatnonzero(untried & (distance > reach + PERPENDICULAR * self.length))
+            if len(again):
+                second = self._descend(X[again], self.anchors[nearest[again]], pace)
+                better = np.linalg.norm(second - X[again], axis=1) < distance[again]
+                points[again[better]] = second[better]
         return points
 
     def _normals(self, Z: Array) -> tuple[Array, Array]:
@@ -72,7 +76,7 @@ class Projector:
         return gradient / slope[:, None], self.surface(Z) / slope * self.length
 
     @_quietly
-    def _descend(self, X: Array, start: Array) -> Array:
+    def _descend(self, X: Array, start: Array, pace: float = 1.0) -> Array:
         """Newton steps onto the surface, and secant steps along it. NaN where they do not settle."""
         result, rows, Z, length = np.full(X.shape, np.nan), np.arange(len(X)), start, self.length
         last_Z, last_pull = Z, np.zeros_like(Z)
@@ -91,10 +95,10 @@ class Projector:
             moved -= _dot(moved, normal)[:, None] * normal
             weakening = _dot(moved, last_pull - pull)
             rate = np.where(weakening > 0, _dot(moved, moved) / weakening, 4.0 if iteration > 1 else 1.0)
-            rate = np.fmin(rate, length / 4 / pull_size)
-            rate = np.where(np.isfinite(rate) & (np.abs(height) < length / 4), rate, 0.0)
+            rate = np.fmin(rate, pace * length / 4 / pull_size)
+            rate = np.where(np.isfinite(rate) & (np.abs(height) < pace * length / 4), rate, 0.0)
             # Short steps do not leap over a branch; longer ones get there in the end.
-            stride = length / 2 * 1.1**iteration
+            stride = pace * length / 2 * 1.1**iteration
             last_Z, last_pull = Z, pull
             Z = Z - np.clip(height, -stride, stride)[:, None] * normal + rate[:, None] * pull
 
