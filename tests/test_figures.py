@@ -67,8 +67,10 @@ def test_the_parameters_figure():
     rows = _surfaces.parameters()
     assert [model.solution_.epsilon > 0 for model in rows["t"]] == [False, False, True]
     assert [len(model.support_) > 0 for model in rows["C"]] == [False, True, True]
-    centred, *others = (model.score(_synthetic.circle(500, seed=1)) for model in rows["shift"])
-    assert max(others) < 2 * centred  # their second branch costs more than all the noise
+    probes = np.random.default_rng(0).uniform(-1.5, 1.5, (500, 2))
+    radii = (np.linalg.norm(model.project(probes).points, axis=1) for model in rows["shift"])
+    centred, *others = (np.abs(radius - 1).max() for radius in radii)
+    assert centred < 0.1 and min(others) > 0.2  # twice the noise; a second branch lies twice as far again
 
 
 @pytest.mark.parametrize(
