@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import combinations_with_replacement
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from . import _validation as valid
 from ._validation import Array
@@ -35,10 +36,7 @@ class RBF:
         return np.exp(exponent, out=exponent)
 
     def _exponent(self, X: Array, Z: Array) -> Array:
-        if X.shape[1] > 3 and len(X) == 1:
-            differences = (Z - X) / self.sigma
-            return np.einsum("ij,ij->i", differences, differences)[None] / -2
-        if X.shape[1] > 3 and len(Z):
+        if X.shape[1] > 3 and len(X) > 1 and len(Z):
             # One matrix product is far quicker than differences, but its rounding grows with
             # the squared norms. Centred, and with these below 100, K is still good to 1e-14.
             centre = Z.mean(axis=0)
@@ -51,12 +49,8 @@ class RBF:
                 return np.minimum(exponent, 0, out=exponent)
         # Dividing by a power of two is exact, and keeps the squares in range in any units.
         sigma, power = math.frexp(self.sigma)
-        total = None
-        for x, z in zip(X.T * 2.0**-power, np.multiply(Z.T, 2.0**-power, order="C"), strict=True):
-            square = np.subtract.outer(x, z)
-            square *= square
-            total = square if total is None else np.add(total, square, out=total)
-        return np.multiply(total, -0.5 / sigma**2, out=total)  # type: ignore[arg-type]
+        squares = cdist(X * 2.0**-power, Z * 2.0**-power, "sqeuclidean")
+        return np.multiply(squares, -0.5 / sigma**2, out=squares)
 
     def _diagonal(self, X: Array) -> Array:
         return np.ones(len(X))

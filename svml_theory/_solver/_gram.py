@@ -54,7 +54,8 @@ class ThinGram:
         inverse = _inverse(inner, 1.0)
         solution = sides - L @ inverse(L.T @ sides)
         # It loses a factor `condition` in accuracy. Each refinement wins back 1/(EPS · condition).
-        for _ in range(0 if condition < 1e6 else 1 if condition < 1e10 else 4):
+        # Six digits are enough, since the next step starts from the true residual.
+        for _ in range(0 if condition < 1e9 else 1 if condition < 1e10 else 4):
             residual = sides - solution - L @ (L.T @ solution)
             solution += residual - L @ inverse(L.T @ residual)
         return solution * scale

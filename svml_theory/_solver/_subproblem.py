@@ -29,7 +29,7 @@ TAU_START = 50.0  # in units of (a typical multiplier) / (the worst violation)
 COLD_TAU_START = 200.0  # the same from α = 0, where there is no earlier answer to stay near
 TAU_GROWTH = 8.0
 LAXITY = 0.25  # the share of a large free set that may still be wrong when τ moves on
-LARGE = 150  # rows; below this a factorisation costs less than the Python around it
+LARGE = 100  # rows; below this a factorisation costs less than the Python around it
 SHRINK = 3  # rows with this many times the worst violation to spare are set aside
 CRAWL = 1e-9  # a violation this small is not worth slow progress
 MAX_PROXIMAL_STEPS = 30

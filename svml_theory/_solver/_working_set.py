@@ -10,7 +10,7 @@ from ._gram import DenseGram, ThinGram, thin_gram
 
 # How many violating rows join the working set in one round.
 MIN_BATCH, MAX_DENSE_BATCH, MAX_THIN_BATCH = 48, 512, 4096
-THIN_FROM = 300  # rows; a smaller Gram matrix is quicker whole
+THIN_FROM = 400  # rows; a smaller Gram matrix is quicker whole
 
 
 class WorkingSet:
