@@ -10,7 +10,7 @@ A check is a test function in a claim's file, under one of these decorators:
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import hypothesis
 import numpy as np
@@ -33,6 +33,14 @@ class Profile:
 
 
 THOROUGH = Profile(cases=2000, solved_cases=300)
+CASES_PER_EDGE = 3
+
+
+class WithEdges(NamedTuple):
+    """A strategy, and narrower ones that are each sure of a few cases on top of the profile's."""
+
+    anywhere: SearchStrategy[Any]
+    edges: list[SearchStrategy[Any]]
 
 
 @dataclass
@@ -87,17 +95,21 @@ def exact(proof: Callable[..., None]) -> Check:
 
 
 def for_all(
-    strategy: SearchStrategy[Any], *pinned: Any, solves: bool = False
+    strategy: SearchStrategy[Any] | WithEdges, *pinned: Any, solves: bool = False
 ) -> Callable[[Callable[[Any, Evidence], None]], Check]:
     """Try `body(case, evidence)` on the pinned cases, and on as many generated ones as the profile says.
 
     A body that `solves` support vector problems of its own gets as many cases as `for_all_solved` does.
     """
 
+    anywhere, edges = strategy if isinstance(strategy, WithEdges) else (strategy, [])
+
     def decorate(body: Callable[[Any, Evidence], None]) -> Check:
         def check(evidence: Evidence) -> None:
             count = evidence.profile.solved_cases if solves else evidence.profile.cases
-            _search(lambda case: body(case, evidence), strategy, pinned, count, evidence)
+            _search(lambda case: body(case, evidence), anywhere, pinned, count, evidence)
+            for edge in edges:
+                _search(lambda case: body(case, evidence), edge, (), CASES_PER_EDGE, evidence)
 
         return _named(check, body, "numerical")
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
@@ -10,6 +11,8 @@ from svml_theory import RBF, Instance, Linear, Polynomial
 from svml_theory import _synthetic as synthetic
 from svml_theory._kernels import Kernel
 from svml_theory._validation import Array
+
+from .harness import WithEdges
 
 seeds = st.integers(0, 2**32 - 1)
 signs = st.sampled_from([1.0, -1.0])
@@ -47,31 +50,55 @@ class Discs:
         return self.R + self.m + self.p
 
 
-@st.composite
-def discs(
-    draw: st.DrawFn, *, through_origin: bool = False, min_dimension: int = 1, normal_shift: bool = False
-) -> Discs:
+# Hypothesis varies earlier cases, so a short run can miss a whole dimension or edge. Each entry
+# fixes some of the choices in `_discs`, and leaves the rest to chance.
+DISC_EDGES: tuple[dict[str, Any], ...] = (
+    {"dimension": 1, "R": 1e-3},
+    {"dimension": 2, "along_axes": True, "offset": 0.0, "m": "zero", "p": 1.0},
+    {"dimension": 3, "along_axes": True, "m": "tiny"},
+    {"dimension": 4, "along_axes": True, "offset": 0.6, "m": "rim"},
+    {"dimension": 5, "along_axes": True, "m": "any", "p": 0.0},
+    {"dimension": 6, "RD": 0.5, "m": "beyond"},
+    {"dimension": 7, "RD": 1.0},
+    {"dimension": 8, "RD": 2.0, "R": 1e3},
+)
+
+
+def discs(*, through_origin: bool = False, min_dimension: int = 1, normal_shift: bool = False) -> WithEdges:
     """Dimensions 1 to 8 and scales 1e-3 to 1e3; m zero, nearly zero and at r; p zero; RD round 1."""
-    dimension, R = draw(st.integers(min_dimension, 8)), draw(powers_of_ten(-3, 3))
-    rng = np.random.default_rng(draw(seeds))
-    frame = (
-        np.eye(dimension) if draw(st.booleans()) else np.linalg.qr(rng.normal(size=(dimension, dimension)))[0]
-    )
-    offset = 0.0 if through_origin or draw(st.integers(0, 2)) == 0 else R * draw(between(-0.999, 0.999))
+    assumed = ({"offset": 0.0} if through_origin else {}) | ({"m": "zero"} if normal_shift else {})
+    edges = [_discs(edge | assumed, min_dimension) for edge in DISC_EDGES]
+    return WithEdges(_discs(assumed, min_dimension), edges)
+
+
+@st.composite
+def _discs(draw: st.DrawFn, fixed: dict[str, Any], min_dimension: int) -> Discs:
+    def choose(name: str, strategy: st.SearchStrategy[Any]) -> Any:
+        return fixed[name] if name in fixed else draw(strategy)
+
+    dimension = max(choose("dimension", st.integers(min_dimension, 8)), min_dimension)
+    R = choose("R", powers_of_ten(-3, 3))
+    rotation = np.linalg.qr(np.random.default_rng(draw(seeds)).normal(size=(dimension, dimension)))[0]
+    frame = np.eye(dimension) if choose("along_axes", st.booleans()) else rotation
+    offset = R * choose("offset", _at_times_zero(between(-0.999, 0.999), one_in=3))
     r = math.sqrt(R**2 - offset**2) if dimension > 1 else 0.0
 
-    edge = (
-        "zero"
-        if dimension == 1 or normal_shift
-        else draw(st.sampled_from(["any"] * 3 + ["zero", "tiny", "rim"]))
-    )
-    m = {"any": R * draw(between(0.001, 3)), "zero": 0.0, "tiny": R * draw(powers_of_ten(-17, -6)), "rim": r}[
-        edge
-    ]
-    p = 0.0 if draw(st.integers(0, 7)) == 7 else R * draw(powers_of_ten(-2, 1.5))
+    lengths = {
+        "any": between(0.001 * R, 3 * R),
+        "zero": st.just(0.0),
+        "tiny": powers_of_ten(-17, -6).map(lambda share: share * R),
+        "rim": st.just(r),
+        "beyond": between(1.5 * R, 3 * R),
+    }
+    m = draw(lengths[choose("m", st.sampled_from(["any", "any", *lengths]))]) if dimension > 1 else 0.0
+    p = R * choose("p", _at_times_zero(powers_of_ten(-2, 1.5), one_in=8))
     c = draw(signs) * p * frame[0] + m * frame[-1]
     length = draw(powers_of_ten(-3, 3))
-    return Discs(length * frame[0], -length * offset, c, R, draw(powers_of_ten(-1, 1)) / R, m, p, r)
+    return Discs(length * frame[0], -length * offset, c, R, choose("RD", powers_of_ten(-1, 1)) / R, m, p, r)
+
+
+def _at_times_zero(strategy: st.SearchStrategy[float], one_in: int) -> st.SearchStrategy[float]:
+    return st.integers(1, one_in).flatmap(lambda lot: st.just(0.0) if lot == one_in else strategy)
 
 
 rbf_kernels = st.builds(RBF, powers_of_ten(-0.5, 0.5))

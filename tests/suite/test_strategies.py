@@ -13,15 +13,15 @@ from proofs_checks.test_lemma_2 import assert_is_smallest_ball
 from svml_theory import RBF, Linear, Polynomial, geometry, solve
 
 
-def drawn(strategy, count):
+def drawn(strategy, count, seed=0):
     cases = []
-    for_all(strategy)(lambda case, evidence: cases.append(case))(Evidence(Profile(cases=count)))
+    for_all(strategy)(lambda case, evidence: cases.append(case))(Evidence(Profile(cases=count, seed=seed)))
     return cases
 
 
 @cache
-def discs():
-    return drawn(strategies.discs(), Profile().cases)
+def runs_of_discs():
+    return [drawn(strategies.discs(), Profile().cases, seed) for seed in range(5)]
 
 
 @cache
@@ -33,7 +33,7 @@ def length(vector):
     return np.linalg.norm(vector)
 
 
-# Measured on the vectors that a check receives, within the default profile's own cases.
+# Measured on the vectors that a check receives, within the default profile's own cases, whatever the seed.
 DISC_EDGES = {
     "through the origin": lambda d: d.b == 0,
     "off the origin": lambda d: abs(d.b) / length(d.w) > 0.1 * d.R,
@@ -64,11 +64,12 @@ SOLUTION_EDGES = {
 
 @pytest.mark.parametrize("edge", DISC_EDGES)
 def test_discs_reach(edge):
-    assert any(map(DISC_EDGES[edge], discs()))
+    assert all(any(map(DISC_EDGES[edge], run)) for run in runs_of_discs())
 
 
 def test_discs_have_every_dimension():
-    assert {len(case.w) for case in discs()} == set(range(1, 9))
+    for run in runs_of_discs():
+        assert {len(case.w) for case in run} == set(range(1, 9))
 
 
 @pytest.mark.parametrize("edge", SOLUTION_EDGES)
@@ -110,4 +111,4 @@ NORMAL_SHIFTS = strategies.discs(through_origin=True, min_dimension=2, normal_sh
 )
 def test_hypothesis_finds_a_counterexample_unaided(as_printed, strategy):
     with pytest.raises(AssertionError):
-        for_all(strategy)(as_printed)(Evidence(Profile(cases=500, shrink=False)))
+        for_all(strategy.anywhere)(as_printed)(Evidence(Profile(cases=500, shrink=False)))
