@@ -111,7 +111,7 @@ class Ledger:
         lines = ["", f"Solver {self.solver_name}: passed {len(rows) - len(failures)} of {len(rows)} checks"]
         for row in rows:
             result = f"passed {row['cases']} cases" if row["passed"] else f"SOLVER FAILED: {row['reason']}"
-            lines.append(f"{row['id']:<21} {result}")
+            lines.append(f"{row['id']:<21} {row['check'].removeprefix('test_')}: {result}")
         if failures:
             smallest = min(failures, key=lambda row: len(row["instance"]))
             lines += [

@@ -11,6 +11,7 @@ import pytest
 from svml_theory import SVML
 from svml_theory._cli import main
 from svml_theory._cli import svml as group
+from svml_theory._cli._pictures import View, surface_picture
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "arcs.csv"
 TABLE = pd.read_csv(EXAMPLE)
@@ -50,6 +51,33 @@ def test_fit_reports_and_writes_what_the_estimator_finds(svml):
     pd.testing.assert_frame_equal(rows[list(TABLE)], TABLE)
     np.testing.assert_allclose(rows["feature_distance"], model.distance(X))
     np.testing.assert_allclose(rows[["projected_x", "projected_y"]], model.project(X).points)
+
+
+@pytest.mark.parametrize("command", ["fit", "cluster"])
+def test_a_tsv_output_has_tabs(command, svml):
+    svml(f"{command} arcs.csv --out rows.tsv")
+    pd.testing.assert_frame_equal(pd.read_csv("rows.tsv", sep="\t")[list(TABLE)], TABLE)
+
+
+def test_a_workbook_is_named_as_the_cause(svml):
+    Path("book.xlsx").write_bytes(b"PK\x03\x04\xff")
+    status, _, err = svml("fit book.xlsx")
+    assert status == 2 and "workbook" in err
+
+
+def test_columns_in_unlike_units_get_a_note(svml):
+    TABLE.assign(y=1000 * TABLE["y"]).to_csv("unlike.csv", index=False)
+    TABLE.assign(z=7).to_csv("constant.csv", index=False)
+    assert "give --standardize" in svml("cluster unlike.csv")[2]
+    assert "give --standardize" not in svml("cluster unlike.csv --standardize")[2]
+    assert "give --standardize" not in svml("cluster constant.csv")[2]
+
+
+def test_swapped_axes_still_show_the_surface():
+    model = SVML().fit(X)
+    (ax,) = surface_picture(model, View(["y", "x"], lambda Z: Z[:, ::-1])).axes
+    vertices = ax.collections[0].get_paths()[0].vertices
+    assert model.project(vertices[:, ::-1]).distance.max() < 4 / 240  # one cell of the grid
 
 
 def test_unseen_rows_are_matched_by_name_and_scaled_as_the_training_rows(svml):
@@ -102,6 +130,10 @@ def test_plots_of_any_number_of_columns(command, view, svml):
         ("fit arcs.csv --out arcs.csv", "is an input"),
         ("fit arcs.csv --out a.csv --save-alpha a.csv", "two outputs"),
         ("fit arcs.csv --out nowhere/a.csv", "does not exist"),
+        ("cluster arcs.csv --out a.xlsx", "as a workbook"),
+        ("fit arcs.csv --degree 3", "belongs to the poly kernel"),
+        ("fit arcs.csv --kernel poly --sigma 1", "belongs to the rbf kernel"),
+        ("fit arcs.csv --plot a.png --plot-columns x,x", "two of the columns"),
         ("fit arcs.csv --columns x,w", "no columns named 'w'"),
         ("fit arcs.csv --columns name", "column 'name'"),
         ("fit arcs.csv --C -1 --out a.csv", "C must be positive"),

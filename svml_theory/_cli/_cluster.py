@@ -47,7 +47,7 @@ def cluster(file: Path, out: Path | None, plot: Path | None, as_json: bool, **op
             data.X
         )
         begin("writing")
-        rows = data.csv_with([("cluster", model.labels_)])
+        rows = data.csv_with([("cluster", model.labels_)], out.suffix if out else ".csv")
         if plot and view:
             files[plot] = figure_bytes(cluster_picture(data.X, model.labels_, view), plot.suffix)
     write_all(files | ({out: rows} if out else {}))
@@ -61,5 +61,7 @@ def cluster(file: Path, out: Path | None, plot: Path | None, as_json: bool, **op
     if as_json or out:
         show(report | ({"labels": model.labels_} if as_json else {}), as_json)
     else:
-        click.echo(f"Note: {model.n_clusters_} clusters by {', '.join(map(repr, data.names))}", err=True)
+        click.echo(
+            f"Note: clusters found by {', '.join(map(repr, data.names))}: {model.n_clusters_}", err=True
+        )
         click.echo(rows, nl=False)

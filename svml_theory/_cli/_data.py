@@ -12,6 +12,8 @@ from sklearn.preprocessing import StandardScaler
 from .._files import Dialect, Table, csv_bytes, read_table
 from .._validation import Array
 
+UNLIKE_RANGES = 20  # past this ratio, the narrower column has almost no say in a distance
+
 
 def _dialect_of(options: dict[str, Any]) -> Dialect:
     return Dialect(**{field.name: options[field.name] for field in fields(Dialect)})
@@ -32,6 +34,16 @@ def _announce(table: Table, used: Sequence[int]) -> None:
         click.echo(f"Note: line {title.line} of {table.path} was skipped as a title", err=True)
     if unused := _unused(table, used):
         click.echo(f"Note: unused columns of {table.path}: {', '.join(map(repr, unused))}", err=True)
+
+
+def _note_unlike_units(names: list[str], X: Array) -> None:
+    ranges = np.ma.masked_equal(np.ptp(X, axis=0), 0)  # a constant column does no harm
+    if ranges.count() and ranges.max() > UNLIKE_RANGES * ranges.min():
+        click.echo(
+            f"Note: {names[ranges.argmax()]!r} has {ranges.max() / ranges.min():.3g} times the range of "
+            f"{names[ranges.argmin()]!r}. If their units differ, give --standardize",
+            err=True,
+        )
 
 
 def labelled_tables(folder: Path, label: str | None, options: dict[str, Any]) -> dict[str, tuple[Array, Any]]:
@@ -66,7 +78,9 @@ class Data:
         table = read_table(file, _dialect_of(options))
         chosen = table.choose(names_in(table, options["columns"]), names_in(table, options["exclude"]))
         scaler = StandardScaler(with_mean=options["standardize"], with_std=options["standardize"])
-        return cls(table, chosen, scaler, scaler.fit_transform(table.numbers(chosen)))
+        data = cls(table, chosen, scaler, scaler.fit_transform(table.numbers(chosen)))
+        _note_unlike_units(data.names, data.X)
+        return data
 
     def load_alike(self, file: Path, options: dict[str, Any]) -> "Data":
         """Another file's rows in the same columns and units: by name, or by place if one has no header."""
@@ -100,7 +114,7 @@ class Data:
     def in_file_units(self, points: Array) -> Array:
         return self.scaler.inverse_transform(points)
 
-    def csv_with(self, added: Sequence[tuple[str, Any]]) -> bytes:
+    def csv_with(self, added: Sequence[tuple[str, Any]], suffix: str) -> bytes:
         """The whole table with more columns. A name that is taken gains an underscore."""
         header = list(self.table.names)
         for name, _ in added:
@@ -108,4 +122,4 @@ class Data:
                 name += "_"
             header.append(name)
         columns = [*self.table.carried(self.chosen), *(np.asarray(values).tolist() for _, values in added)]
-        return csv_bytes(header, zip(*columns, strict=True))
+        return csv_bytes(header, zip(*columns, strict=True), "\t" if suffix.lower() == ".tsv" else ",")

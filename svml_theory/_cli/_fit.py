@@ -50,7 +50,7 @@ def fit(file: Path, unseen_file: Path | None, as_json: bool, **options: Any) -> 
         report = data.summary() | report_on(model.solution_)
         begin("projecting")
         if out:
-            files[out] = _rows_with_distances(model, data)
+            files[out] = _rows_with_distances(model, data, out.suffix)
         if save_alpha:
             files[save_alpha] = csv_bytes(["alpha"], model.solution_.alpha[:, None].tolist())
         begin("scoring")
@@ -62,7 +62,7 @@ def fit(file: Path, unseen_file: Path | None, as_json: bool, **options: Any) -> 
                 "mean_distance": distance,
             }
             if score_out:
-                files[score_out] = _rows_with_distances(model, unseen)
+                files[score_out] = _rows_with_distances(model, unseen, score_out.suffix)
         begin("plotting")
         if view:
             files[plot] = figure_bytes(surface_picture(model, view), plot.suffix)
@@ -71,7 +71,7 @@ def fit(file: Path, unseen_file: Path | None, as_json: bool, **options: Any) -> 
     return 0 if model.solution_.certificate.optimal else 1
 
 
-def _rows_with_distances(model: "SVML", data: "Data") -> bytes:
+def _rows_with_distances(model: "SVML", data: "Data", suffix: str) -> bytes:
     projection = model.project(data.X)
     feet = data.in_file_units(projection.points)
     return data.csv_with(
@@ -80,5 +80,6 @@ def _rows_with_distances(model: "SVML", data: "Data") -> bytes:
             ("feature_distance", model.distance(data.X)),
             ("input_distance", projection.distance),
             *((f"projected_{name}", column) for name, column in zip(data.names, feet.T, strict=True)),
-        ]
+        ],
+        suffix,
     )

@@ -10,13 +10,17 @@ from .._kernels import Polynomial
 from .._solution import Solution
 from .._validation import Array
 
+KERNEL_OF = {"sigma": "rbf", "degree": "poly", "coef0": "poly"}
+
 
 def estimator_for(X: Array, options: dict[str, Any]) -> SVML:
     kernel = options["kernel"]
-    if options["sigma"] is not None and kernel != "rbf":
-        raise ValueError(f"--sigma belongs to the rbf kernel, not to {kernel}")
+    given = {name: options[name] for name in KERNEL_OF if options[name] is not None}
+    for name in given:
+        if KERNEL_OF[name] != kernel:
+            raise ValueError(f"--{name} belongs to the {KERNEL_OF[name]} kernel, not to {kernel}")
     if kernel == "poly":
-        kernel = Polynomial(options["degree"], options["coef0"])
+        kernel = Polynomial(**given)
     return SVML(
         C=options["C"], t=options["t"], kernel=kernel, sigma=options["sigma"], shift=_shift(X, options)
     )

@@ -64,8 +64,8 @@ instance_options = _together(
     click.option("--t", "-t", "t", default=0.01, help="The length of the shift."),
     click.option("--kernel", type=click.Choice(["rbf", "linear", "poly"]), default="rbf"),
     sigma_option,
-    click.option("--degree", default=2, help="Of the poly kernel."),
-    click.option("--coef0", default=1.0, help="Of the poly kernel."),
+    click.option("--degree", type=int, help="Of the poly kernel. [default: 2]"),
+    click.option("--coef0", type=float, help="Of the poly kernel. [default: 1]"),
     click.option("--shift", metavar="X,Y,…", help="c as a vector, or zero. [default: the most central row]"),
     click.option("--shift-row", type=click.IntRange(1), help="c as a row of the data, counting from 1."),
 )

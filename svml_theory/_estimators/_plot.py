@@ -1,11 +1,11 @@
 """Draw a fitted planar model. Line styles and markers carry the meaning, so it reads without colour."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from .._expansion import Expansion
 from .._validation import Array, Indices
 from ._defaults import spread
 
@@ -80,7 +80,9 @@ def _marker_size(X: Array) -> float:
     return float(np.clip(2000 / len(X), 4, 14))
 
 
-def draw_surface(ax: Axes, surface: Expansion, tube: float = 0.0, *, label: str, **style: Any) -> None:
+def draw_surface(
+    ax: Axes, surface: Callable[[Array], Array], tube: float = 0.0, *, label: str, **style: Any
+) -> None:
     """Every branch of f = 0 within the axis's limits, and the tube |f| ≤ ε if there is one."""
     x, y = np.meshgrid(np.linspace(*ax.get_xlim(), GRID_SIDE), np.linspace(*ax.get_ylim(), GRID_SIDE))
     f = surface(np.c_[x.ravel(), y.ravel()]).reshape(x.shape)

@@ -28,10 +28,10 @@ class SVML(SurfaceEstimator):
     Parameters
     ----------
     C : float, default 100
-        The price of a point outside the tube; ``math.inf`` allows none. With the RBF kernel, some
-        multiple of 1/Ct² points lie outside. Try up to 1e5 for clean data or sharp bends.
+        The price of a point outside the tube; ``math.inf`` allows none.
+        Try up to 1e5 for clean data or sharp bends.
     t : float, default 0.01
-        The length of the shift. A larger t gives a wider tube and a smoother surface.
+        The length of the shift. A larger t raises ε, and once ε > 0 there is a tube.
     kernel : {"rbf", "linear", "poly"}, kernel object or callable, default "rbf"
         "poly" is ``Polynomial(degree=2, coef0=1.0)``. Standardise the data for any but "rbf".
     sigma : float, optional

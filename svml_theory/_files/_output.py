@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+WORKBOOKS = (".xlsx", ".xls", ".ods")
+
 
 class Number(str):
     """A number as the user wrote it, whose minus sign is no formula."""
@@ -24,6 +26,8 @@ def check_targets(outputs: Iterable[Path | None], inputs: Iterable[Path | None] 
     for path in targets:
         if not path.resolve().parent.is_dir():
             raise ValueError(f"{path} cannot be written: the folder {path.parent} does not exist")
+        if path.suffix.lower() in WORKBOOKS:
+            raise ValueError(f"{path} cannot be written as a workbook; give a name that ends in .csv or .tsv")
         if path.exists() and not path.is_file():
             raise ValueError(f"{path} cannot be written: it is not a regular file")
         if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
@@ -50,9 +54,9 @@ def write_all(contents: dict[Path, bytes]) -> None:
             draft.unlink(missing_ok=True)
 
 
-def csv_bytes(header: Sequence[str], rows: Iterable[Iterable[Any]]) -> bytes:
+def csv_bytes(header: Sequence[str], rows: Iterable[Iterable[Any]], delimiter: str = ",") -> bytes:
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
+    writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
     writer.writerow(map(_cell, header))
     writer.writerows(map(_cell, row) for row in rows)
     return text.getvalue().encode()

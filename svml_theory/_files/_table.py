@@ -12,10 +12,12 @@ import numpy as np
 from .._validation import Array
 from ._cells import has_groups, is_number, is_numeric_column, plain_number
 from ._layout import Dialect, Layout, read_layout
-from ._output import Number
+from ._output import WORKBOOKS, Number
 
 
 def read_table(path: Path, dialect: Dialect) -> "Table":
+    if path.suffix.lower() in WORKBOOKS:
+        raise ValueError(f"{path}: a workbook cannot be read. Save the sheet as CSV in UTF-8")
     try:
         layout = read_layout(path, dialect)
     except ValueError as error:
@@ -128,7 +130,7 @@ class Table:
         if is_number(cell) and not is_number(cell, mark):
             return f"{cell!r} does not use the decimal mark {mark!r} of the other cells; see --decimal"
         hint = ". If the header is lower down, give --skip-lines" if row == 0 else ""
-        return f"{cell[:40]!r} is not a finite number. Mend it, or --exclude the column{hint}"
+        return f"{cell[:40]!r} is not a finite number. Mend it, remove the row, or --exclude the column{hint}"
 
     @property
     def _some_names(self) -> str:
