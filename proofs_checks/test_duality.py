@@ -10,7 +10,7 @@ import numpy as np
 import sympy as sp
 from hypothesis import strategies as st
 
-from svml_theory import models
+from svml_theory import RBF, Instance, models
 
 from .accuracy import gap
 from .harness import exact, for_all_solved
@@ -18,6 +18,19 @@ from .oracles import FeatureSpace
 from .strategies import HAND_SOLVED, SLIDES_SETTINGS, any_instances
 
 MODEL_TOL = 1e-6  # the accuracy that the reference models promise
+# All 2n points lie on the margin, so each one's rounding enters the complementarity sum, times C.
+ALL_ON_THE_MARGIN = Instance(
+    X=[
+        [0.572, 0.102, -0.512, -0.331],
+        [-0.363, -0.22, 0.603, -0.818],
+        [-0.253, 0.583, 0.517, 0.208],
+        [-0.739, -0.28, 0.742, 0.956],
+    ],
+    c=[0.71, 0.416, 0.233, 0.213],
+    t=10**0.2,
+    C=10**1.3,
+    kernel=RBF(10**-0.45),
+)
 
 
 @for_all_solved(any_instances, *SLIDES_SETTINGS)
@@ -35,7 +48,7 @@ def test_the_models_agree(solution, evidence):
         evidence.close(model.problem.value, solution.objective, what=f"{build.__name__}.problem", **limits)
 
 
-@for_all_solved(any_instances)
+@for_all_solved(any_instances, ALL_ON_THE_MARGIN)
 def test_the_kkt_conditions_in_coordinates(solution, evidence):
     space, alpha, C = FeatureSpace(solution.instance), solution.alpha, solution.instance.C
     w = space.w(alpha)
@@ -44,7 +57,9 @@ def test_the_kkt_conditions_in_coordinates(solution, evidence):
         products, tol = alpha @ np.abs(shortfall), 4 * np.sqrt(gap(solution))
     else:
         products = alpha @ np.maximum(-shortfall, 0) + (C - alpha) @ np.maximum(shortfall, 0)
-        tol = gap(solution) + 1e-14 * C * space.size**2  # C multiplies the rounding of these coordinates
+        # These coordinates give each inner product to 1e-14 of size², and a margin sums them, weighted by α.
+        margin_rounding = 1e-14 * space.size**2 * alpha.sum()
+        tol = gap(solution) + len(alpha) * C * margin_rounding / solution.objective
     evidence.close(products, 0, tol=tol, scale=solution.objective, what="complementarity")
     evidence.close(
         alpha.sum() - w @ w / 2, solution.objective, tol=tol, scale=solution.objective, what="dual value"
