@@ -20,8 +20,8 @@ from sklearn.metrics import adjusted_rand_score
 from tqdm import tqdm
 
 from svml_theory import SVCL, SVMLC
-from svml_theory._clustering._graph import Graph
-from svml_theory._validation import Array
+from svml_theory._clustering import Graph
+from svml_theory._support import Array
 
 SIGMAS = 2.0 ** np.arange(-5, 1.1, 0.25)  # for the slides' rule
 

@@ -18,8 +18,8 @@ import numpy as np
 from sklearn.datasets import load_digits
 
 from svml_theory import RBF, Instance, certify, solve
-from svml_theory._synthetic import circle, lissajous
-from svml_theory._validation import Array
+from svml_theory._support import Array
+from svml_theory._support.synthetic import circle, lissajous
 from svml_theory.adapters import libsvm
 from svml_theory.models import kernel_dual
 

@@ -17,7 +17,7 @@ from scipy.optimize import minimize_scalar
 from scipy.spatial.distance import cdist
 
 from svml_theory import RBF, Instance, Polynomial
-from svml_theory._validation import Array
+from svml_theory._support import Array
 from svml_theory.models._parts import solve_precisely
 
 from .strategies import Discs

@@ -8,9 +8,9 @@ import numpy as np
 from hypothesis import strategies as st
 
 from svml_theory import RBF, Instance, Linear, Polynomial
-from svml_theory import _synthetic as synthetic
 from svml_theory._kernels import Kernel
-from svml_theory._validation import Array
+from svml_theory._support import Array
+from svml_theory._support import synthetic as synthetic
 
 from .harness import WithEdges
 

@@ -11,7 +11,8 @@ from dataclasses import replace
 import numpy as np
 from hypothesis import strategies as st
 
-from svml_theory import Solution, _synthetic
+from svml_theory import Solution
+from svml_theory._support import synthetic
 
 from .accuracy import w_error
 from .harness import for_all_solved
@@ -34,6 +35,6 @@ def test_uniform_noise_lies_on_the_surface(solution, evidence):
 
 @for_all_solved(st.just(SLIDES_SETTINGS[0]))
 def test_that_beats_a_surface_which_follows_the_data(honest, evidence):
-    held_out = _synthetic.circle(200, seed=1)
+    held_out = synthetic.circle(200, seed=1)
     useless = evidence.solve(gamed(honest.instance, 2))
     assert useless.distance(held_out).mean() < honest.distance(held_out).mean()

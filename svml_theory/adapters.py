@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
-from ._instance import Instance
-from ._validation import Array
+from ._problem import Instance
+from ._support import Array
 
 __all__ = ["libsvm"]
 

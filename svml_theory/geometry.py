@@ -13,8 +13,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _validation as valid
-from ._validation import Array
+from ._support import Array, valid
 
 __all__ = [
     "best_shift",

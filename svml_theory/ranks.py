@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from . import _validation as valid
-from ._validation import Array
+from ._support import Array, valid
 
 __all__ = [
     "average_ranks",

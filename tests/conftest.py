@@ -7,7 +7,7 @@ from sklearn.preprocessing import scale
 
 from proofs_checks.strategies import SLIDES_SETTINGS
 from svml_theory import RBF, Instance, Linear, Polynomial
-from svml_theory._synthetic import circle
+from svml_theory._support.synthetic import circle
 
 iris, wine, ring = scale(load_iris().data), scale(load_wine().data), circle(60)
 

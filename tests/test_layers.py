@@ -1,6 +1,8 @@
-"""Imports run one way, as docs/architecture.md says."""
+"""Imports run one way, and only through a folder's `__init__`, as docs/architecture.md says."""
 
 import ast
+from importlib import import_module
+from importlib.util import resolve_name
 from pathlib import Path
 
 import pytest
@@ -8,30 +10,70 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "svml_theory"
 LAYERS = [
     {"_cli"},
+    {"_files"},
     {"_figures", "experiments"},
     {"_clustering"},
     {"_estimators"},
     {"models", "_solver", "adapters"},
-    {"_sphere"},
-    {"_solution"},
-    {"_certificate"},
-    {"_instance", "_expansion"},
-    {"_kernels", "geometry", "ranks", "_files", "_synthetic"},
-    {"_validation", "_threads"},
+    {"_problem", "_plotting"},
+    {"_surface"},
+    {"_kernels", "geometry", "ranks", "_output"},
+    {"_support", "_moved"},
 ]
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
+PARTS = sorted({path.stem for path in PACKAGE.iterdir()} - {"__init__", "__pycache__", "py"})
 
 
-def imported(path):
-    """The top-level parts of the package that a file imports."""
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.ImportFrom) and node.level == len(path.relative_to(PACKAGE).parts):
-            yield from [node.module.split(".")[0]] if node.module else [alias.name for alias in node.names]
+def imported(source, package):
+    """Each name that the source takes from svml_theory, as its path below it."""
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            names = [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            names = [f"{module}.{alias.name}" for alias in node.names]
+        else:
+            continue
+        yield from (name.split(".")[1:] or [""] for name in names if name.split(".")[0] == "svml_theory")
+
+
+def offered(part):
+    """The names that a folder's `__init__` imports, or a single module's own."""
+    doors = list(PACKAGE.glob(f"{part}/__init__.py*"))
+    if not doors:
+        return set(vars(import_module(f"svml_theory.{part}")))
+    nodes = [node for door in doors for node in ast.walk(ast.parse(door.read_text(encoding="utf-8")))]
+    defined = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
+    return defined | {node.asname or node.name for node in nodes if isinstance(node, ast.alias)}
+
+
+def breaches(source, part, package):
+    for target, *inside in imported(source, package):
+        # The package's own names, such as SVML, belong to no layer and would hide a circle.
+        if target != part and (DEPTH.get(target, -1) <= DEPTH[part] or not {*inside} <= offered(target)):
+            yield ".".join([target, *inside])
+
+
+@pytest.mark.parametrize("part", PARTS)
+def test_a_part_imports_only_what_lower_parts_offer(part):
+    for path in [*PACKAGE.glob(f"{part}.py"), *PACKAGE.glob(f"{part}/**/*.py")]:
+        package = ".".join(path.parent.relative_to(PACKAGE.parent).parts)
+        assert list(breaches(path.read_text(encoding="utf-8"), part, package)) == [], path.name
 
 
 @pytest.mark.parametrize(
-    "part", sorted({p.stem for p in PACKAGE.iterdir()} - {"__init__", "__pycache__", "py"})
+    "line",
+    [
+        "from ..models import Model",
+        "from .. import models",
+        "import svml_theory._estimators",
+        "import svml_theory",
+        "from svml_theory.models import Model",
+        "from svml_theory import SVML",
+        "from .._problem._instance import Instance",
+        "from svml_theory._problem import _instance",
+        "def f():\n    from .._cli import main",
+    ],
 )
-def test_a_part_imports_only_from_below(part):
-    paths = [*PACKAGE.glob(f"{part}.py"), *PACKAGE.glob(f"{part}/*.py")]
-    assert [name for path in paths for name in imported(path) if DEPTH[name] <= DEPTH[part]] == []
+def test_each_kind_of_breach_is_seen(line):
+    assert list(breaches(line, "_solver", "svml_theory._solver"))

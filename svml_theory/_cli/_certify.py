@@ -8,7 +8,7 @@ import click
 from ._options import INPUT, data_options, instance_options, json_option
 
 if TYPE_CHECKING:
-    from .._validation import Array
+    from .._support import Array
 
 
 @click.command()
@@ -28,7 +28,7 @@ def certify(file: Path, alpha_file: Path, b: float | None, tol: float, as_json: 
     Example:
       svml certify points.csv --alpha alpha.csv --C 100 --t 0.01 --sigma 0.9 --shift-row 1
     """
-    from .._solution import Solution, precision_advice
+    from .._problem import Solution, precision_advice
     from ._data import Data
     from ._model import estimator_for, report_on
     from ._report import show, stages

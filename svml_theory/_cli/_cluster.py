@@ -32,7 +32,7 @@ def cluster(file: Path, out: Path | None, plot: Path | None, as_json: bool, **op
     import numpy as np
 
     from .._clustering import SVMLC
-    from .._files import check_targets, figure_bytes, write_all
+    from .._output import check_targets, figure_bytes, write_all
     from ._data import Data
     from ._pictures import cluster_picture, view_of
     from ._report import show, stages

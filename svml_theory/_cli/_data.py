@@ -9,8 +9,9 @@ import click
 import numpy as np
 from sklearn.preprocessing import StandardScaler
 
-from .._files import Dialect, Table, csv_bytes, read_table
-from .._validation import Array
+from .._files import Dialect, Table, read_table
+from .._output import csv_bytes
+from .._support import Array
 
 UNLIKE_RANGES = 20  # past this ratio, the narrower column has almost no say in a distance
 

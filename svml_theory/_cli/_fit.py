@@ -30,7 +30,7 @@ def fit(file: Path, unseen_file: Path | None, as_json: bool, **options: Any) -> 
     Example:
       svml fit points.csv --sigma 0.9 --out distances.csv --plot surface.png
     """
-    from .._files import check_targets, csv_bytes, figure_bytes, write_all
+    from .._output import check_targets, csv_bytes, figure_bytes, write_all
     from ._data import Data
     from ._model import estimator_for, report_on
     from ._pictures import surface_picture, view_of

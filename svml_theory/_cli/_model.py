@@ -7,8 +7,8 @@ import numpy as np
 
 from .._estimators import SVML
 from .._kernels import Polynomial
-from .._solution import Solution
-from .._validation import Array
+from .._problem import Solution
+from .._support import Array
 
 KERNEL_OF = {"sigma": "rbf", "degree": "poly", "coef0": "poly"}
 

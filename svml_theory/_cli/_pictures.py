@@ -9,9 +9,8 @@ from matplotlib.figure import Figure
 from sklearn.decomposition import PCA
 
 from .._estimators import SVML
-from .._estimators._defaults import sample, spread
-from .._estimators._plot import BLUE, draw_clusters, draw_points, draw_surface, frame, label_axes, scatter
-from .._validation import Array, Indices
+from .._plotting import BLUE, draw_clusters, draw_points, draw_surface, frame, label_axes, scatter
+from .._support import Array, Indices, sample, spread
 from ._data import Data, names_in
 
 

@@ -8,7 +8,7 @@ import click
 import numpy as np
 from tqdm import tqdm
 
-from .._files import json_text
+from .._output import json_text
 
 
 @contextmanager

@@ -19,7 +19,7 @@ def figures(out: Path, as_json: bool) -> None:
       svml figures --out my-figures
     """
     from .._figures import write_figures
-    from .._files import json_text
+    from .._output import json_text
 
     paths = [str(path) for path in write_figures(out)]
     click.echo(json_text({"files": paths}) if as_json else "\n".join(paths))
@@ -45,8 +45,8 @@ def compare(
       svml compare --data my-tables --jobs 2
     """
     from .. import experiments
-    from .._files import json_text
-    from ..experiments._summary import as_text
+    from .._output import json_text
+    from ..experiments import as_text
     from ._data import labelled_tables
 
     if jobs == 0:

@@ -27,7 +27,7 @@ def verify(solver: str | None, thorough: bool, seed: int, json_file: Path | None
       svml verify --json verdicts.json
       svml verify --solver my_module:my_solver
     """
-    from .._files import check_targets, write_all
+    from .._output import check_targets, write_all
 
     check_targets([json_file])
     suite = str(files("proofs_checks"))

@@ -1,5 +1,17 @@
 """Clustering by a fitted surface: three surfaces over one labelling routine."""
 
+from ._base import SurfaceClusterer
 from ._clusterers import SVCL, SVMLC, KPCAClustering
+from ._graph import Graph, neighbour_graph
+from ._sign_rule import linked_edges, linked_pairs
 
-__all__ = ["SVCL", "SVMLC", "KPCAClustering"]
+__all__ = [
+    "SVCL",
+    "SVMLC",
+    "Graph",
+    "KPCAClustering",
+    "SurfaceClusterer",
+    "linked_edges",
+    "linked_pairs",
+    "neighbour_graph",
+]

@@ -9,10 +9,8 @@ from scipy.spatial import KDTree
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .. import _validation as valid
-from .._estimators._base import SurfaceEstimator
-from .._estimators._defaults import sample
-from .._validation import Indices
+from .._estimators import SurfaceEstimator
+from .._support import Indices, sample, valid
 from . import _sign_rule
 from ._graph import Graph, neighbour_graph
 
@@ -65,7 +63,8 @@ class SurfaceClusterer(ClusterMixin, BaseEstimator, ABC):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw a 2-D model: its surface, and by cluster the points to which that was fitted."""
-        from .._estimators._plot import plot_clusters  # Matplotlib is slow to import
+        from .._plotting import plot_clusters  # Matplotlib is slow to import
 
         check_is_fitted(self, "labels_")
-        return plot_clusters(self.surface_, self._point_labels, getattr(self, "feature_names_in_", "xy"), ax)
+        names = getattr(self, "feature_names_in_", "xy")
+        return plot_clusters(self.surface_._surface, self.surface_.X_fit_, self._point_labels, names, ax)

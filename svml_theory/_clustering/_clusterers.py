@@ -2,9 +2,8 @@
 
 from typing import Any, ClassVar
 
-from .. import _validation as valid
 from .._estimators import OCSVM, SVML, KPCASurface
-from .._validation import Array, Indices
+from .._support import Array, Indices, valid
 from . import _cut
 from ._base import SurfaceClusterer
 from ._graph import Graph

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._expansion import Expansion
-from .._validation import Array, Indices
+from .._support import Array, Indices
+from .._surface import Expansion
 from ._graph import Graph
 from ._spectrum import partition
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from .._validation import Array, Indices
+from .._support import Array, Indices
 
 BRIDGE = 1e-3  # the strength of a spanning-tree edge whose ends are not neighbours
 

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from .._expansion import Expansion
-from .._validation import Array, Indices, Mask
+from .._support import Array, Indices, Mask
+from .._surface import Expansion
 from ._graph import Graph
 
 STOPS = np.linspace(0, 1, 21)  # where f is read on a segment

@@ -5,7 +5,7 @@ from scipy import linalg, sparse
 from scipy.sparse.linalg import eigsh
 from sklearn.cluster import KMeans
 
-from .._validation import Array, Indices
+from .._support import Array, Indices
 
 MOST_CLUSTERS = 60  # when the number is not given
 DENSE_UP_TO = 300  # points

@@ -11,10 +11,8 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._expansion import Expansion
-from .._validation import Array, Indices
-from ._defaults import background, sample, spread
-from ._projection import Projection, Projector
+from .._support import Array, Indices, background, sample, spread
+from .._surface import Expansion, Projection, Projector
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -82,10 +80,11 @@ class SurfaceEstimator(BaseEstimator, ABC):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw a 2-D model: its data, surface, tube and support vectors. Returns the axis."""
-        from ._plot import plot_model  # Matplotlib is slow to import
+        from .._plotting import plot_surface  # Matplotlib is slow to import
 
         check_is_fitted(self)
-        return plot_model(self, ax)
+        names = getattr(self, "feature_names_in_", "xy")
+        return plot_surface(self._surface, self._tube, self.X_fit_, self.support_vectors_, names, ax)
 
     @property
     def _tube(self) -> float:

@@ -6,11 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.svm import OneClassSVM
 
-from .. import _validation as valid
-from .._expansion import Expansion
 from .._kernels import RBF
-from .._sphere import checked_price, one_class_solution
-from .._validation import Array
+from .._problem import checked_price, one_class_solution
+from .._support import Array, valid
+from .._surface import Expansion
 from ._base import SurfaceEstimator
 from ._defaults import chosen_sigma
 

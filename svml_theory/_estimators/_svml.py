@@ -4,11 +4,11 @@ import warnings
 from numbers import Integral
 from typing import Any
 
-from .._expansion import Expansion
-from .._instance import Instance, collapse_threshold
 from .._kernels import RBF, Kernel, Linear, Polynomial
+from .._problem import Instance, collapse_threshold
 from .._solver import solve
-from .._validation import Array, vector
+from .._support import Array, valid
+from .._surface import Expansion
 from ._base import SurfaceEstimator
 from ._defaults import central_row, chosen_sigma
 
@@ -108,7 +108,7 @@ class SVML(SurfaceEstimator):
         if self.shift is None:
             return central_row(X, kernel)
         if not isinstance(self.shift, Integral):
-            return vector("shift", self.shift, X.shape[1], "one entry for each column of X")
+            return valid.vector("shift", self.shift, X.shape[1], "one entry for each column of X")
         if not -len(X) <= int(self.shift) < len(X):
             raise ValueError(f"shift is row {self.shift}, but X has only {len(X)} rows")
         return X[int(self.shift)]

@@ -7,7 +7,7 @@ from matplotlib import style
 from matplotlib.figure import Figure
 from tqdm import tqdm
 
-from .._files import figure_bytes, write_all
+from .._output import figure_bytes, write_all
 from . import _clusters, _surfaces, _theory
 
 FIGURES: dict[str, Callable[[], Figure]] = {

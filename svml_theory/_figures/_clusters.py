@@ -7,15 +7,20 @@ import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from .. import _synthetic
-from .._clustering import SVCL, SVMLC, KPCAClustering, _sign_rule
-from .._clustering._base import SurfaceClusterer
-from .._clustering._graph import neighbour_graph
-from .._estimators._plot import BLUE, COLOURS, MARKERS, VERMILION, draw_points, draw_surface, scatter
-from .._validation import Array
+from .._clustering import (
+    SVCL,
+    SVMLC,
+    KPCAClustering,
+    SurfaceClusterer,
+    linked_edges,
+    linked_pairs,
+    neighbour_graph,
+)
+from .._plotting import BLUE, COLOURS, MARKERS, VERMILION, draw_points, draw_surface, scatter
+from .._support import Array, synthetic
 from ._page import legend_below, side_by_side
 
-ARCS, WHICH_ARC = _synthetic.two_arcs(200, seed=0)
+ARCS, WHICH_ARC = synthetic.two_arcs(200, seed=0)
 WINDOW: dict[str, Any] = {"xlim": (-2.2, 2.2), "ylim": (-1.5, 1.5), "aspect": "equal"}
 
 Panels = dict[str, SurfaceClusterer]
@@ -77,10 +82,10 @@ def links() -> tuple[Links, Links]:
     all_pairs, neighbours = figure_2b().values()
     surface = neighbours.surface_
     across = np.array([(x, z) for x in ARCS[WHICH_ARC == 0] for z in ARCS[WHICH_ARC == 1]])
-    crossing = _sign_rule.linked_pairs(surface._surface, across[:, 0], across[:, 1])
+    crossing = linked_pairs(surface._surface, across[:, 0], across[:, 1])
     graph = neighbour_graph(surface.X_fit_, neighbours.n_neighbors)
     edges = graph.points[np.c_[graph.first, graph.second]]
-    kept = _sign_rule.linked_edges(surface._surface, surface._tube, graph)
+    kept = linked_edges(surface._surface, surface._tube, graph)
     return Links(all_pairs, across[crossing], across[:0]), Links(neighbours, edges[kept], edges[~kept])
 
 

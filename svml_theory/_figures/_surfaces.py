@@ -6,13 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from .. import _synthetic
-from .._estimators import OCSVM, SVML, CollapseWarning, KPCASurface
-from .._estimators._base import SurfaceEstimator
-from .._estimators._plot import BLUE, GREEN, PURPLE, VERMILION, draw_points, draw_surface, scatter
+from .._estimators import OCSVM, SVML, CollapseWarning, KPCASurface, SurfaceEstimator
+from .._plotting import BLUE, GREEN, PURPLE, VERMILION, draw_points, draw_surface, scatter
+from .._support import synthetic
 from ._page import legend_below, side_by_side
 
-CIRCLE, LISSAJOUS = _synthetic.circle(100, seed=0), _synthetic.lissajous(100, seed=0)
+CIRCLE, LISSAJOUS = synthetic.circle(100, seed=0), synthetic.lissajous(100, seed=0)
 SQUARE: dict[str, Any] = {"xlim": (-1.7, 1.7), "ylim": (-1.7, 1.7), "aspect": "equal"}
 
 # The captions' line styles.

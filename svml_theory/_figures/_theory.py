@@ -9,11 +9,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
 from .. import geometry
-from .._estimators._plot import BLUE, TUBE, VERMILION
-from .._instance import Instance
 from .._kernels import Linear
+from .._plotting import BLUE, TUBE, VERMILION
+from .._problem import Instance
 from .._solver import solve
-from .._validation import Array
+from .._support import Array
 from ._page import legend_below, side_by_side
 
 W = np.array([0.0, 1.0])  # every plane here is horizontal

@@ -1,16 +1,6 @@
-"""Users' tables in, and results out."""
+"""Users' tables in."""
 
 from ._layout import Dialect
-from ._output import check_targets, csv_bytes, figure_bytes, json_text, write_all
 from ._table import Table, read_table
 
-__all__ = [
-    "Dialect",
-    "Table",
-    "check_targets",
-    "csv_bytes",
-    "figure_bytes",
-    "json_text",
-    "read_table",
-    "write_all",
-]
+__all__ = ["Dialect", "Table", "read_table"]

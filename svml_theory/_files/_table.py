@@ -9,10 +9,10 @@ from unicodedata import normalize
 
 import numpy as np
 
-from .._validation import Array
+from .._output import WORKBOOKS, Number
+from .._support import Array
 from ._cells import has_groups, is_number, is_numeric_column, plain_number
 from ._layout import Dialect, Layout, read_layout
-from ._output import WORKBOOKS, Number
 
 
 def read_table(path: Path, dialect: Dialect) -> "Table":

@@ -1,10 +1,7 @@
 """The fast solver: SVML without duplication, in NumPy and SciPy."""
 
-from .. import _validation as valid
-from .._certificate import DEFAULT_TOL
-from .._instance import Instance
-from .._solution import Solution, warn_unless_certified
-from .._threads import one_blas_thread
+from .._problem import DEFAULT_TOL, Instance, Solution, warn_unless_certified
+from .._support import one_blas_thread, valid
 from ._memory import MemoryGuard
 from ._rounds import maximise_dual
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotrs
 
 from .._kernels import Kernel, diagonal
-from .._validation import Array, Indices
+from .._support import Array, Indices
 
 EPS = float(np.finfo(float).eps)
 MAX_RANK = 256

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._validation import Array
+from .._support import Array
 
 
 def step_length(slope: float, curvature: float, z: Array, dz: Array, low: Array, high: Array) -> float:

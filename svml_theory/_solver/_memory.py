@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._instance import Instance
+from .._problem import Instance
 from ._rounds import maximise_dual
 
 BYTES_PER_ENTRY = 3 * 8  # the working set's Gram matrix, the rows taken from it, and their factor

@@ -4,10 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._instance import Instance
 from .._kernels import diagonal, kernel_sum
-from .._solution import midpoint_intercept, unmet_hard_margin
-from .._validation import Array
+from .._problem import Instance, midpoint_intercept, unmet_hard_margin
+from .._support import Array
 from ._gram import EPS
 from ._subproblem import Subproblem, Y, violations
 from ._working_set import WorkingSet

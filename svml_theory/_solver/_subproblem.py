@@ -18,7 +18,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.linalg.lapack import dgesv
 
-from .._validation import Array, Mask
+from .._support import Array, Mask
 from ._gram import EPS, DenseGram, ThinGram
 from ._line_search import step_length
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._instance import Instance
-from .._validation import Array, Indices, Mask
+from .._problem import Instance
+from .._support import Array, Indices, Mask
 from ._gram import DenseGram, ThinGram, thin_gram
 
 # How many violating rows join the working set in one round.

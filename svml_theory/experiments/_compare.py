@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from .._files import csv_bytes, figure_bytes, json_text, write_all
+from .._output import csv_bytes, figure_bytes, json_text, write_all
 from . import _datasets, _summary
 from ._diagram import critical_differences
 from ._jobs import run_all

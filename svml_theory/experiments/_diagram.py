@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .. import ranks
-from .._estimators._plot import COLOURS, MARKERS
+from .._plotting import COLOURS, MARKERS
 from ._summary import title_of
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import joblib
 from tqdm import tqdm
 
-from .._files import write_all
+from .._output import write_all
 from ._protocol import Job, run
 
 

@@ -13,12 +13,10 @@ from sklearn.model_selection import KFold
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
-from .. import _validation as valid
 from .._clustering import SVCL, SVMLC, KPCAClustering
 from .._estimators import OCSVM, SVML, CollapseWarning, KPCASurface
-from .._estimators._defaults import background, spread
-from .._solution import NotCertifiedWarning
-from .._validation import Array, Indices
+from .._problem import NotCertifiedWarning
+from .._support import Array, Indices, background, spread, valid
 
 MIN_ROWS = 12  # distinct ones; fewer leave next to nothing to tune on
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .. import ranks
-from .._validation import Array
+from .._support import Array
 from ._protocol import EXPERIMENTS, LOSS_SIGN, Job, Protocol
 
 FAILURE_FIELDS = ("dataset", "experiment", "method", "fold", "stage", "setting", "reason")

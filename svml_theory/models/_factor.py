@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg.lapack import dpstrf
 
 from .._kernels import require_positive_semidefinite
-from .._validation import Array
+from .._support import Array
 
 MAX_ROWS = 5000  # the shifted Gram matrix is then 0.8 GB, and a solve can take an hour
 

@@ -5,10 +5,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.linalg import lu_factor, lu_solve
 
-from .._instance import Instance
 from .._kernels import kernel_sum
-from .._solution import Solution
-from .._validation import Array, Indices
+from .._problem import Instance, Solution
+from .._support import Array, Indices
 
 MAX_FREE = 4000  # multipliers; past this the KKT system costs more than the solve did
 SWEEPS = 6

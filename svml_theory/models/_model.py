@@ -8,12 +8,16 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
-from .. import _validation as valid
-from .._certificate import DEFAULT_TOL
-from .._instance import Instance
 from .._kernels import diagonal
-from .._solution import Solution, precision_advice, unmet_hard_margin, warn_unless_certified
-from .._validation import Array
+from .._problem import (
+    DEFAULT_TOL,
+    Instance,
+    Solution,
+    precision_advice,
+    unmet_hard_margin,
+    warn_unless_certified,
+)
+from .._support import Array, valid
 from ._finish import finish
 from ._parts import NamedProblem
 

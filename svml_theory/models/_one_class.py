@@ -6,10 +6,9 @@ import cvxpy as cp
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _validation as valid
-from .._certificate import DEFAULT_TOL
 from .._kernels import Kernel
-from .._sphere import OneClassSolution, checked_price, one_class_solution
+from .._problem import DEFAULT_TOL, OneClassSolution, checked_price, one_class_solution
+from .._support import valid
 from ._factor import factor, require_small
 from ._parts import NamedProblem, box, slack_terms
 

@@ -3,7 +3,7 @@
 import cvxpy as cp
 import numpy as np
 
-from .._instance import Instance
+from .._problem import Instance
 from ._factor import factor, require_small
 from ._model import Model
 from ._parts import box, slack_terms

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ._kernels import BUILT_IN, Kernel, blocks, kernel_sum
-from ._validation import Array
+from .._kernels import BUILT_IN, Kernel, blocks, kernel_sum
+from .._support import Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from .._expansion import Expansion
 from .._kernels import RBF
-from .._validation import Array, Mask
+from .._support import Array, Mask
+from ._expansion import Expansion
 
 BLOCK_ROWS = 20_000
 MAX_ITERATIONS = 80

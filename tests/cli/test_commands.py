@@ -13,7 +13,7 @@ from svml_theory._cli import main
 from svml_theory._cli import svml as group
 from svml_theory._cli._pictures import View, surface_picture
 
-EXAMPLE = Path(__file__).parents[1] / "examples" / "arcs.csv"
+EXAMPLE = Path(__file__).parents[2] / "examples" / "arcs.csv"
 TABLE = pd.read_csv(EXAMPLE)
 X = TABLE[["x", "y"]].to_numpy()
 

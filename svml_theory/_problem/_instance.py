@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _validation as valid
-from ._kernels import BUILT_IN, Kernel, diagonal, require_positive_semidefinite
-from ._validation import Array
+from .._kernels import BUILT_IN, Kernel, diagonal, require_positive_semidefinite
+from .._support import Array, valid
 
 KERNEL_CHECK_ROWS = 2000  # the eigenvalues of this many rows take about a second
 

@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _validation as valid
+from .._kernels import Kernel, diagonal
+from .._support import Array, Indices, valid
+from .._surface import Expansion
 from ._certificate import DEFAULT_TOL, FEASIBILITY_TOL, Certificate
-from ._expansion import Expansion
-from ._kernels import Kernel, diagonal
 from ._solution import NotCertifiedWarning
-from ._validation import Array, Indices
 
 
 def checked_price(C: Any, n: int) -> float:

@@ -1,16 +1,12 @@
 """Draw a fitted planar model. Line styles and markers carry the meaning, so it reads without colour."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from .._validation import Array, Indices
-from ._defaults import spread
-
-if TYPE_CHECKING:
-    from ._base import SurfaceEstimator
+from .._support import Array, Indices, spread
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9"
@@ -19,18 +15,27 @@ TUBE = "#BFDDEE"
 GRID_SIDE = 240
 
 
-def plot_model(model: "SurfaceEstimator", ax: Axes | None) -> Axes:
-    ax = _framed_axis(model.X_fit_, getattr(model, "feature_names_in_", "xy"), ax)
-    draw_surface(ax, model._surface, model._tube, label="surface", color=BLUE)
-    draw_points(ax, model.X_fit_, model.support_vectors_)
+def plot_surface(
+    surface: Callable[[Array], Array],
+    tube: float,
+    X: Array,
+    support_vectors: Array | None,
+    names: Any,
+    ax: Axes | None,
+) -> Axes:
+    ax = _framed_axis(X, names, ax)
+    draw_surface(ax, surface, tube, label="surface", color=BLUE)
+    draw_points(ax, X, support_vectors)
     ax.legend(loc="upper center", ncols=2, fontsize="small")  # in the margin, clear of the data
     return ax
 
 
-def plot_clusters(model: "SurfaceEstimator", labels: Indices, names: Any, ax: Axes | None) -> Axes:
-    ax = _framed_axis(model.X_fit_, names, ax)
-    draw_surface(ax, model._surface, label="surface", color="0.4", linewidth=0.7)
-    draw_clusters(ax, model.X_fit_, labels)
+def plot_clusters(
+    surface: Callable[[Array], Array], X: Array, labels: Indices, names: Any, ax: Axes | None
+) -> Axes:
+    ax = _framed_axis(X, names, ax)
+    draw_surface(ax, surface, label="surface", color="0.4", linewidth=0.7)
+    draw_clusters(ax, X, labels)
     ax.legend(loc="upper center", ncols=4, fontsize="x-small")
     return ax
 

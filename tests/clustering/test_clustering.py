@@ -7,9 +7,9 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from svml_theory import SVCL, SVMLC, KPCAClustering
 from svml_theory._clustering import _sign_rule
-from svml_theory._expansion import Expansion
 from svml_theory._kernels import Linear
-from svml_theory._synthetic import two_arcs
+from svml_theory._support.synthetic import two_arcs
+from svml_theory._surface import Expansion
 
 CENTRES = [[0, 0], [10, 0], [0, 10]]
 BLOBS = make_blobs(150, centers=CENTRES, random_state=0)

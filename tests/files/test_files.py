@@ -2,7 +2,8 @@
 
 import pytest
 
-from svml_theory._files import Dialect, _layout, check_targets, csv_bytes, read_table, write_all
+from svml_theory._files import Dialect, _layout, read_table
+from svml_theory._output import check_targets, csv_bytes, write_all
 
 CLEAN = "name,x,y\na,1.5,-2\nb,3.25,4\nc,5.5,6\n"
 NUMBERS = [[1.5, -2], [3.25, 4], [5.5, 6]]

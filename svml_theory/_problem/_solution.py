@@ -7,12 +7,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _validation as valid
+from .._kernels import diagonal
+from .._support import Array, Indices, valid
+from .._surface import Expansion
 from ._certificate import DEFAULT_TOL, Certificate, certify
-from ._expansion import Expansion
 from ._instance import Instance
-from ._kernels import diagonal
-from ._validation import Array, Indices
 
 FLOAT64_LIMIT = 1e9  # of C · max K: rounding costs a gap of about 1e-16 times that for each support vector
 

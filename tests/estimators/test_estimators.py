@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from svml_theory import OCSVM, RBF, SVML, CollapseWarning, KPCASurface, models
-from svml_theory._synthetic import circle, lissajous
+from svml_theory._support.synthetic import circle, lissajous
 
 X = circle(100)
 SURFACES = [SVML, OCSVM, KPCASurface]

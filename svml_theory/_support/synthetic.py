@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ._validation import Array, Indices
+from .validation import Array, Indices
 
 
 def circle(n: int, seed: int = 0, noise: float = 0.05) -> Array:

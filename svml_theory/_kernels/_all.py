@@ -9,8 +9,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from . import _validation as valid
-from ._validation import Array
+from .._support import Array, valid
 
 Kernel = Callable[[Array, Array], Array]
 

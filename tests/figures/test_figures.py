@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from svml_theory import _synthetic
 from svml_theory._figures import FIGURES, _clusters, _surfaces, _theory, write_figures
+from svml_theory._support import synthetic
 
-KEPT = Path(__file__).parents[1] / "figures"
+KEPT = Path(__file__).parents[2] / "figures"
 
 
 def settings(model, *names):
@@ -27,8 +27,8 @@ def test_every_figure_is_written_twice_and_kept_as_png(tmp_path):
 @pytest.mark.parametrize(
     ("figure", "shape", "printed"),
     [
-        (_surfaces.figure_1a, _synthetic.circle, [(1, 0.9), (100, 0.9, 0.01), (0.9,)]),
-        (_surfaces.figure_1b, _synthetic.lissajous, [(1000, 0.5), (1e5, 0.8, 0.01), (0.5,)]),
+        (_surfaces.figure_1a, synthetic.circle, [(1, 0.9), (100, 0.9, 0.01), (0.9,)]),
+        (_surfaces.figure_1b, synthetic.lissajous, [(1000, 0.5), (1e5, 0.8, 0.01), (0.5,)]),
     ],
 )
 def test_figure_1_keeps_the_caption_and_our_settings_fit_better(figure, shape, printed):

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _validation as valid
+from .._kernels import kernel_sum
+from .._support import valid
 from ._instance import Instance
-from ._kernels import kernel_sum
 
 DEFAULT_TOL = 1e-6
 # Well above the rounding of a sum of multipliers, and too small to hide a gap of DEFAULT_TOL.

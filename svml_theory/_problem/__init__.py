@@ -1,0 +1,30 @@
+"""A problem, an answer to it, and the judge of that answer. No solver is known here."""
+
+from ._certificate import DEFAULT_TOL, Certificate, certify
+from ._instance import Instance, collapse_threshold
+from ._solution import (
+    NotCertifiedWarning,
+    Solution,
+    midpoint_intercept,
+    precision_advice,
+    unmet_hard_margin,
+    warn_unless_certified,
+)
+from ._sphere import OneClassSolution, checked_price, one_class_solution
+
+__all__ = [
+    "DEFAULT_TOL",
+    "Certificate",
+    "Instance",
+    "NotCertifiedWarning",
+    "OneClassSolution",
+    "Solution",
+    "certify",
+    "checked_price",
+    "collapse_threshold",
+    "midpoint_intercept",
+    "one_class_solution",
+    "precision_advice",
+    "unmet_hard_margin",
+    "warn_unless_certified",
+]

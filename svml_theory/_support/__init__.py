@@ -1,0 +1,19 @@
+"""What every layer needs: argument checks, array types, point clouds and BLAS threads."""
+
+from . import synthetic
+from . import validation as valid
+from ._points import background, sample, spread
+from ._threads import one_blas_thread
+from .validation import Array, Indices, Mask
+
+__all__ = [
+    "Array",
+    "Indices",
+    "Mask",
+    "background",
+    "one_blas_thread",
+    "sample",
+    "spread",
+    "synthetic",
+    "valid",
+]
