@@ -8,8 +8,9 @@ import click
 
 from ._certify import certify
 from ._cluster import cluster
+from ._compare import compare
+from ._figures import figures
 from ._fit import fit
-from ._reproduce import compare, figures
 from ._verify import verify
 
 BAD_INPUT, INTERRUPTED = 2, 130  # 1 is a failed check, or an answer that is not optimal

@@ -1,11 +1,19 @@
 """svml certify"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from ._options import INPUT, data_options, instance_options, json_option
+from ._options import (
+    INPUT,
+    DataOptions,
+    DialectOptions,
+    InstanceOptions,
+    data_options,
+    instance_options,
+    json_option,
+)
 
 if TYPE_CHECKING:
     from .._support import Array
@@ -18,7 +26,14 @@ if TYPE_CHECKING:
 @instance_options
 @json_option
 @data_options
-def certify(file: Path, alpha_file: Path, b: float | None, tol: float, as_json: bool, **options: Any) -> int:
+def certify(
+    source: DataOptions,
+    settings: InstanceOptions,
+    alpha_file: Path,
+    b: float | None,
+    tol: float,
+    as_json: bool,
+) -> int:
     """Judge anyone's multipliers for the rows of FILE.
 
     Give the settings that their code used. The multipliers stand in one column or one row, those of the
@@ -33,9 +48,9 @@ def certify(file: Path, alpha_file: Path, b: float | None, tol: float, as_json: 
     from ._model import estimator_for, report_on
     from ._report import show, stages
 
-    data = Data.load(file, options)
-    instance = estimator_for(data.X, options)._instance(data.X)
-    alpha = _multipliers(alpha_file, instance.n, options)
+    data = Data.load(source)
+    instance = estimator_for(data.X, settings)._instance(data.X)
+    alpha = _multipliers(alpha_file, instance.n, source.dialect)
     with stages(1) as begin:
         begin("certifying")
         solution = Solution(instance, alpha, b, tol)
@@ -45,18 +60,18 @@ def certify(file: Path, alpha_file: Path, b: float | None, tol: float, as_json: 
     click.echo(
         f"The multipliers are {solution.certificate}.{precision_advice(instance, alpha.max())}", err=True
     )
-    guessed = ["--sigma"] * (options["kernel"] == "rbf" and options["sigma"] is None)
-    guessed += ["--shift or --shift-row"] * (options["shift"] is None and options["shift_row"] is None)
+    guessed = ["--sigma"] * (settings.kernel == "rbf" and settings.sigma is None)
+    guessed += ["--shift or --shift-row"] * (settings.shift is None and settings.shift_row is None)
     if guessed:
         click.echo(f"Note: our default was used for {' and for '.join(guessed)}; give yours", err=True)
     return 1
 
 
-def _multipliers(path: Path, n: int, options: dict[str, Any]) -> "Array":
+def _multipliers(path: Path, n: int, dialect: DialectOptions) -> "Array":
     from .._files import Dialect, read_table
 
     try:
-        table = read_table(path, Dialect(decimal=options["decimal"], encoding=options["encoding"]))
+        table = read_table(path, Dialect(decimal=dialect.decimal, encoding=dialect.encoding))
         values = table.numbers(table.choose())
     except ValueError as error:
         raise ValueError(

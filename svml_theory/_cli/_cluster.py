@@ -1,11 +1,10 @@
 """svml cluster"""
 
 from pathlib import Path
-from typing import Any
 
 import click
 
-from ._options import OUTPUT, data_options, json_option, plot_options, sigma_option
+from ._options import OUTPUT, DataOptions, PlotOptions, data_options, json_option, plot_options, sigma_option
 
 
 @click.command()
@@ -22,7 +21,16 @@ from ._options import OUTPUT, data_options, json_option, plot_options, sigma_opt
 @plot_options
 @json_option
 @data_options
-def cluster(file: Path, out: Path | None, plot: Path | None, as_json: bool, **options: Any) -> None:
+def cluster(
+    source: DataOptions,
+    picture: PlotOptions,
+    n_clusters: int | None,
+    rule: str,
+    sigma: float | None,
+    max_samples: int,
+    out: Path | None,
+    as_json: bool,
+) -> None:
     """Print the rows of FILE as CSV, each with its cluster.
 
     \b
@@ -37,15 +45,14 @@ def cluster(file: Path, out: Path | None, plot: Path | None, as_json: bool, **op
     from ._pictures import cluster_picture, view_of
     from ._report import show, stages
 
-    check_targets([out, plot], [file])
-    data, files = Data.load(file, options), {}
-    view = view_of(data, options["plot_columns"]) if plot else None
+    plot = picture.plot
+    check_targets([out, plot], [source.file])
+    data, files = Data.load(source), {}
+    view = view_of(data, picture.plot_columns) if plot else None
 
     with stages(2) as begin:
         begin("clustering")
-        model = SVMLC(**{key: options[key] for key in ("n_clusters", "rule", "sigma", "max_samples")}).fit(
-            data.X
-        )
+        model = SVMLC(n_clusters, rule=rule, sigma=sigma, max_samples=max_samples).fit(data.X)
         begin("writing")
         rows = data.csv_with([("cluster", model.labels_)], out.suffix if out else ".csv")
         if plot and view:

@@ -1,7 +1,7 @@
 """From a command's options to its matrix of points, and from its results back to a table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +12,13 @@ from sklearn.preprocessing import StandardScaler
 from .._files import Dialect, Table, read_table
 from .._output import csv_bytes
 from .._support import Array
+from ._options import DataOptions, DialectOptions
 
 UNLIKE_RANGES = 20  # past this ratio, the narrower column has almost no say in a distance
 
 
-def _dialect_of(options: dict[str, Any]) -> Dialect:
-    return Dialect(**{field.name: options[field.name] for field in fields(Dialect)})
+def _read(path: Path, dialect: DialectOptions) -> Table:
+    return read_table(path, Dialect(**vars(dialect)))
 
 
 def names_in(table: Table, values: Sequence[str]) -> list[str]:
@@ -47,14 +48,16 @@ def _note_unlike_units(names: list[str], X: Array) -> None:
         )
 
 
-def labelled_tables(folder: Path, label: str | None, options: dict[str, Any]) -> dict[str, tuple[Array, Any]]:
+def labelled_tables(
+    folder: Path, label: str | None, exclude: Sequence[str], dialect: DialectOptions
+) -> dict[str, tuple[Array, Any]]:
     """The points and classes of each table in a folder, by the name of its file."""
     tables = {}
     for path in sorted(folder.iterdir()):
         if path.suffix.lower() in (".csv", ".tsv") and not path.name.startswith((".", "~$")):
-            table = read_table(path, _dialect_of(options))
+            table = _read(path, dialect)
             classes = table.position(label) if label else len(table.names) - 1
-            chosen = table.choose(unwanted=[table.names[classes], *names_in(table, options["exclude"])])
+            chosen = table.choose(unwanted=[table.names[classes], *names_in(table, exclude)])
             _announce(table, [*chosen, classes])
             if not label:
                 click.echo(f"Note: the classes of {path} are its column {table.names[classes]!r}", err=True)
@@ -75,17 +78,17 @@ class Data:
         _announce(self.table, self.chosen)
 
     @classmethod
-    def load(cls, file: Path, options: dict[str, Any]) -> "Data":
-        table = read_table(file, _dialect_of(options))
-        chosen = table.choose(names_in(table, options["columns"]), names_in(table, options["exclude"]))
-        scaler = StandardScaler(with_mean=options["standardize"], with_std=options["standardize"])
+    def load(cls, source: DataOptions) -> "Data":
+        table = _read(source.file, source.dialect)
+        chosen = table.choose(names_in(table, source.columns), names_in(table, source.exclude))
+        scaler = StandardScaler(with_mean=source.standardize, with_std=source.standardize)
         data = cls(table, chosen, scaler, scaler.fit_transform(table.numbers(chosen)))
         _note_unlike_units(data.names, data.X)
         return data
 
-    def load_alike(self, file: Path, options: dict[str, Any]) -> "Data":
+    def load_alike(self, file: Path, dialect: DialectOptions) -> "Data":
         """Another file's rows in the same columns and units: by name, or by place if one has no header."""
-        table = read_table(file, _dialect_of(options))
+        table = _read(file, dialect)
         if table.layout.header and self.table.layout.header:
             chosen = table.choose(self.names)
         else:

@@ -1,11 +1,21 @@
 """svml fit"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from ._options import INPUT, OUTPUT, data_options, instance_options, json_option, plot_options
+from ._options import (
+    INPUT,
+    OUTPUT,
+    DataOptions,
+    InstanceOptions,
+    PlotOptions,
+    data_options,
+    instance_options,
+    json_option,
+    plot_options,
+)
 
 if TYPE_CHECKING:
     from .._estimators import SVML
@@ -21,7 +31,16 @@ if TYPE_CHECKING:
 @plot_options
 @json_option
 @data_options
-def fit(file: Path, unseen_file: Path | None, as_json: bool, **options: Any) -> int:
+def fit(
+    source: DataOptions,
+    settings: InstanceOptions,
+    picture: PlotOptions,
+    out: Path | None,
+    unseen_file: Path | None,
+    score_out: Path | None,
+    save_alpha: Path | None,
+    as_json: bool,
+) -> int:
     """Fit a surface to the rows of FILE, and certify it.
 
     Exits with 1 if the answer is not certified.
@@ -36,17 +55,17 @@ def fit(file: Path, unseen_file: Path | None, as_json: bool, **options: Any) -> 
     from ._pictures import surface_picture, view_of
     from ._report import show, stages
 
-    out, score_out, save_alpha, plot = (options[key] for key in ("out", "score_out", "save_alpha", "plot"))
+    plot = picture.plot
     if score_out and not unseen_file:
         raise ValueError("--score-out needs --score FILE")
-    check_targets([out, score_out, save_alpha, plot], [file, unseen_file])
-    data, files = Data.load(file, options), {}
-    unseen = data.load_alike(unseen_file, options) if unseen_file else None
-    view = view_of(data, options["plot_columns"]) if plot else None
+    check_targets([out, score_out, save_alpha, plot], [source.file, unseen_file])
+    data, files = Data.load(source), {}
+    unseen = data.load_alike(unseen_file, source.dialect) if unseen_file else None
+    view = view_of(data, picture.plot_columns) if plot else None
 
     with stages(4) as begin:
         begin("fitting")
-        model = estimator_for(data.X, options).fit(data.X)
+        model = estimator_for(data.X, settings).fit(data.X)
         report = data.summary() | report_on(model.solution_)
         begin("projecting")
         if out:
@@ -64,7 +83,7 @@ def fit(file: Path, unseen_file: Path | None, as_json: bool, **options: Any) -> 
             if score_out:
                 files[score_out] = _rows_with_distances(model, unseen, score_out.suffix)
         begin("plotting")
-        if view:
+        if plot and view:
             files[plot] = figure_bytes(surface_picture(model, view), plot.suffix)
     write_all(files)
     show(report, as_json)

@@ -9,25 +9,24 @@ from .._estimators import SVML
 from .._kernels import Polynomial
 from .._problem import Solution
 from .._support import Array
+from ._options import InstanceOptions
 
 KERNEL_OF = {"sigma": "rbf", "degree": "poly", "coef0": "poly"}
 
 
-def estimator_for(X: Array, options: dict[str, Any]) -> SVML:
-    kernel = options["kernel"]
-    given = {name: options[name] for name in KERNEL_OF if options[name] is not None}
+def estimator_for(X: Array, settings: InstanceOptions) -> SVML:
+    kernel: Any = settings.kernel
+    given = {name: getattr(settings, name) for name in KERNEL_OF if getattr(settings, name) is not None}
     for name in given:
         if KERNEL_OF[name] != kernel:
             raise ValueError(f"--{name} belongs to the {KERNEL_OF[name]} kernel, not to {kernel}")
     if kernel == "poly":
         kernel = Polynomial(**given)
-    return SVML(
-        C=options["C"], t=options["t"], kernel=kernel, sigma=options["sigma"], shift=_shift(X, options)
-    )
+    return SVML(C=settings.C, t=settings.t, kernel=kernel, sigma=settings.sigma, shift=_shift(X, settings))
 
 
-def _shift(X: Array, options: dict[str, Any]) -> Any:
-    vector, row = options["shift"], options["shift_row"]
+def _shift(X: Array, settings: InstanceOptions) -> Any:
+    vector, row = settings.shift, settings.shift_row
     if row is not None:
         if vector is not None:
             raise ValueError("give --shift or --shift-row, not both")

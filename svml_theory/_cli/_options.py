@@ -1,6 +1,8 @@
-"""Options that several commands share."""
+"""Options that several commands share. A command receives each group as one typed object."""
 
+import functools
 from collections.abc import Callable
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +13,54 @@ OUTPUT = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
-def _together(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
+def group(name: str, kind: Any, *options: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Add the options to a command, and pass them as its argument `name`: the dataclass `kind`."""
+
     def decorate(command: Any) -> Any:
-        for decorator in reversed(decorators):
-            command = decorator(command)
-        return command
+        @functools.wraps(command)
+        def gathered(**given: Any) -> Any:
+            values = {field.name: given.pop(field.name) for field in fields(kind)}
+            return command(**given, **{name: kind(**values)})
+
+        return functools.reduce(lambda inner, option: option(inner), reversed(options), gathered)
 
     return decorate
+
+
+@dataclass(frozen=True)
+class DialectOptions:
+    delimiter: str | None
+    decimal: str | None
+    header: bool | None
+    skip_lines: int
+    encoding: str
+
+
+@dataclass(frozen=True)
+class DataOptions:
+    file: Path
+    columns: tuple[str, ...]
+    exclude: tuple[str, ...]
+    standardize: bool
+    dialect: DialectOptions
+
+
+@dataclass(frozen=True)
+class InstanceOptions:
+    C: float
+    t: float
+    kernel: str
+    sigma: float | None
+    degree: int | None
+    coef0: float | None
+    shift: str | None
+    shift_row: int | None
+
+
+@dataclass(frozen=True)
+class PlotOptions:
+    plot: Path | None
+    plot_columns: tuple[str, ...]
 
 
 def _delimiter(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
@@ -35,7 +78,9 @@ def _picture(context: click.Context, option: click.Parameter, path: Path | None)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
-dialect_options = _together(
+dialect_options = group(
+    "dialect",
+    DialectOptions,
     click.option(
         "--delimiter", callback=_delimiter, help="One character, tab or space. [default: from the file]"
     ),
@@ -49,7 +94,9 @@ dialect_options = _together(
 
 exclude_option = click.option("--exclude", multiple=True, metavar="A,B", help="Leave these columns out.")
 
-data_options = _together(
+data_options = group(
+    "source",
+    DataOptions,
     click.argument("file", type=INPUT),
     click.option("--columns", multiple=True, metavar="A,B", help="Use these. [default: the numeric ones]"),
     exclude_option,
@@ -59,7 +106,9 @@ data_options = _together(
 
 sigma_option = click.option("--sigma", type=float, help="The RBF width. [default: from the data]")
 
-instance_options = _together(
+instance_options = group(
+    "settings",
+    InstanceOptions,
     click.option("--C", "-C", "C", default=100.0, help="The price of slack; inf for a hard margin."),
     click.option("--t", "-t", "t", default=0.01, help="The length of the shift."),
     click.option("--kernel", type=click.Choice(["rbf", "linear", "poly"]), default="rbf"),
@@ -70,7 +119,9 @@ instance_options = _together(
     click.option("--shift-row", type=click.IntRange(1), help="c as a row of the data, counting from 1."),
 )
 
-plot_options = _together(
+plot_options = group(
+    "picture",
+    PlotOptions,
     click.option("--plot", type=OUTPUT, callback=_picture, help="Draw the result as .png, .pdf or .svg."),
     click.option(
         "--plot-columns",

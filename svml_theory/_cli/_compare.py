@@ -1,28 +1,10 @@
-"""svml figures and svml compare"""
+"""svml compare"""
 
 from pathlib import Path
-from typing import Any
 
 import click
 
-from ._options import FOLDER, dialect_options, exclude_option, json_option
-
-
-@click.command()
-@click.option("--out", type=FOLDER, default="svml-figures", help="The folder to write to.")
-@json_option
-def figures(out: Path, as_json: bool) -> None:
-    """Draw the slides' figures and the manual's, as PNG and PDF.
-
-    \b
-    Example:
-      svml figures --out my-figures
-    """
-    from .._figures import write_figures
-    from .._output import json_text
-
-    paths = [str(path) for path in write_figures(out)]
-    click.echo(json_text({"files": paths}) if as_json else "\n".join(paths))
+from ._options import FOLDER, DialectOptions, dialect_options, exclude_option, json_option
 
 
 @click.command()
@@ -35,7 +17,14 @@ def figures(out: Path, as_json: bool) -> None:
 @json_option
 @dialect_options
 def compare(
-    out: Path, data: Path | None, label: str | None, quick: bool, jobs: int, as_json: bool, **options: Any
+    out: Path,
+    data: Path | None,
+    label: str | None,
+    quick: bool,
+    jobs: int,
+    as_json: bool,
+    exclude: tuple[str, ...],
+    dialect: DialectOptions,
 ) -> None:
     """Repeat both experiments of the slides' Table 1.
 
@@ -55,6 +44,6 @@ def compare(
         raise ValueError("--label needs --data FOLDER")
     if data and out.resolve() == data.resolve():
         raise ValueError(f"--out must not be the --data folder: results in {data} could replace an input")
-    datasets = labelled_tables(data, label, options) if data else None
+    datasets = labelled_tables(data, label, exclude, dialect) if data else None
     summary = experiments.compare(out, datasets, quick=quick, jobs=jobs)
     click.echo(json_text(summary) if as_json else f"{as_text(summary)}\n\nResults are in {out}")
