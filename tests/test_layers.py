@@ -10,11 +10,12 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "svml_theory"
 LAYERS = [
     {"_cli"},
-    {"_files"},
+    {"_files", "_storage"},
     {"_figures", "experiments"},
     {"_clustering"},
+    {"_learned"},
     {"_estimators"},
-    {"models", "_solver", "adapters"},
+    {"models", "_solver", "adapters", "_analysis"},
     {"_problem", "_plotting"},
     {"_surface"},
     {"_kernels", "geometry", "ranks", "_output"},
