@@ -5,9 +5,13 @@ import io
 import json
 import math
 import os
+import shutil
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from functools import partial
 from itertools import combinations
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -30,6 +34,8 @@ def check_targets(outputs: Iterable[Path | None], inputs: Iterable[Path | None] 
             raise ValueError(f"{path} cannot be written as a workbook; give a name that ends in .csv or .tsv")
         if path.exists() and not path.is_file():
             raise ValueError(f"{path} cannot be written: it is not a regular file")
+        if path.exists() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
+            raise ValueError(f"{path} is read-only, and will not be replaced; choose another name")
         if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
             raise ValueError(f"{path} is an input, and will not be replaced; choose another name")
     for first, second in combinations(targets, 2):
@@ -38,20 +44,23 @@ def check_targets(outputs: Iterable[Path | None], inputs: Iterable[Path | None] 
 
 
 def write_all(contents: dict[Path, bytes]) -> None:
-    """Write every file beside its place, and only then move them all in."""
-    drafts = {
-        path: path.resolve().with_name(f".svml-{os.getpid()}-{i}.tmp") for i, path in enumerate(contents)
-    }
-    try:
-        for path, data in contents.items():
-            drafts[path].write_bytes(data)
-        for path, draft in drafts.items():
-            draft.replace(path.resolve())
-    except OSError as error:
-        raise OSError(f"{path} cannot be written: {error.strerror}") from None
-    finally:
-        for draft in drafts.values():
-            draft.unlink(missing_ok=True)
+    """Replace all of the files or, if one fails, none. A file that was there keeps its permissions."""
+    check_targets(contents)
+    with ExitStack() as folders, ExitStack() as undo:
+        drafts = {}
+        try:
+            for path, data in contents.items():
+                folder = folders.enter_context(TemporaryDirectory(prefix=".svml-", dir=path.resolve().parent))
+                drafts[path] = Path(folder, "new")
+                drafts[path].write_bytes(data)
+                if path.exists():
+                    shutil.copymode(shutil.copy2(path, Path(folder, "old")), drafts[path])
+            for path, draft in drafts.items():
+                place, old = draft.replace(path.resolve()), draft.with_name("old")
+                undo.callback(partial(old.replace, place) if old.exists() else place.unlink)
+        except OSError as error:
+            raise OSError(f"{path} cannot be written: {error.strerror}") from None
+        undo.pop_all()
 
 
 def csv_bytes(header: Sequence[str], rows: Iterable[Iterable[Any]], delimiter: str = ",") -> bytes:

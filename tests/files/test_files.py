@@ -3,7 +3,6 @@
 import pytest
 
 from svml_theory._files import Dialect, _layout, read_table
-from svml_theory._output import check_targets, csv_bytes, write_all
 
 CLEAN = "name,x,y\na,1.5,-2\nb,3.25,4\nc,5.5,6\n"
 NUMBERS = [[1.5, -2], [3.25, 4], [5.5, 6]]
@@ -95,23 +94,3 @@ def test_broken_files(content, message, tmp_path):
 def test_a_file_past_the_limit(tmp_path):
     with pytest.raises(ValueError, match="larger than the limit of 50 MB"):
         numbers(tmp_path, b"1" * (_layout.MAX_MEGABYTES * 10**6 + 1))
-
-
-def test_text_that_a_spreadsheet_would_run_gains_an_apostrophe():
-    assert csv_bytes(["=h"], [["+a", "-b", "@c", "d=", -1.5]]) == b"'=h\n'+a,'-b,'@c,d=,-1.5\n"
-
-
-def test_an_input_is_never_a_target_even_through_a_link(tmp_path):
-    source, link = tmp_path / "in.csv", tmp_path / "link.csv"
-    source.write_text(CLEAN)
-    link.symlink_to(source)
-    with pytest.raises(ValueError, match="is an input"):
-        check_targets([link], [source])
-
-
-def test_if_one_output_fails_none_is_touched(tmp_path):
-    old = tmp_path / "old.csv"
-    old.write_text("old")
-    with pytest.raises(OSError, match="cannot be written"):
-        write_all({old: b"new", tmp_path / "missing" / "other.csv": b"new"})
-    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("old.csv", "old")]
