@@ -1,5 +1,7 @@
 """The `svml` command. Each module imports the numerical libraries only when it runs, so help is quick."""
 
+import io
+import os
 import sys
 import warnings
 from typing import Any
@@ -13,7 +15,7 @@ from ._figures import figures
 from ._fit import fit
 from ._verify import verify
 
-BAD_INPUT, INTERRUPTED = 2, 130  # 1 is a failed check, or an answer that is not optimal
+BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141  # 1 is a failed check, or an answer that is not optimal
 
 
 @click.group(
@@ -32,7 +34,24 @@ def svml() -> None:
 
 
 def main(arguments: list[str] | None = None) -> int:
-    """Run a command, with each warning and error on one line."""
+    """Run a command on any console, and return its exit status."""
+    consoles = [stream for stream in (sys.stdout, sys.stderr) if isinstance(stream, io.TextIOWrapper)]
+    for console in consoles:
+        console.reconfigure(errors="backslashreplace")  # cp1252 has no φ
+    try:
+        return _run(arguments)
+    except BrokenPipeError:
+        pass
+    except SystemExit as stop:  # commands return their status; click meets a closed pipe with sys.exit(1)
+        if stop.code != 1:
+            raise
+    for console in consoles:  # or Python fails again, as it flushes them at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), console.fileno())
+    return CLOSED_PIPE
+
+
+def _run(arguments: list[str] | None) -> int:
+    """Put each warning and error on one line."""
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *where, **more: _say("Warning", message)
         try:

@@ -115,7 +115,9 @@ instance_options = group(
     sigma_option,
     click.option("--degree", type=int, help="Of the poly kernel. [default: 2]"),
     click.option("--coef0", type=float, help="Of the poly kernel. [default: 1]"),
-    click.option("--shift", metavar="X,Y,…", help="c as a vector, or zero. [default: the most central row]"),
+    click.option(
+        "--shift", metavar="X,Y,...", help="c as a vector, or zero. [default: the most central row]"
+    ),
     click.option("--shift-row", type=click.IntRange(1), help="c as a row of the data, counting from 1."),
 )
 
