@@ -12,7 +12,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 import svml_theory
-from svml_theory import _instance
+from svml_theory._problem import collapse_threshold
 
 from .accuracy import gap
 from .harness import for_all, for_all_solved
@@ -21,7 +21,7 @@ from .strategies import between, instances
 
 
 def at_threshold_times(instance, factor):
-    return replace(instance, C=factor * _instance.collapse_threshold(instance))
+    return replace(instance, C=factor * collapse_threshold(instance))
 
 
 @for_all(instances())
@@ -34,9 +34,7 @@ def test_w_is_never_zero(instance, evidence):
 def test_the_threshold_is_where_the_last_copy_reaches_the_margin(instance, evidence):
     # α = C is optimal iff some b leaves every margin at most 1, and the margins grow in proportion to C.
     space = FeatureSpace(instance)
-    values = space.y * (
-        space.shifted @ space.w(np.full(2 * instance.n, _instance.collapse_threshold(instance)))
-    )
+    values = space.y * (space.shifted @ space.w(np.full(2 * instance.n, collapse_threshold(instance))))
     least_worst_margin = (values[: instance.n].max() + values[instance.n :].max()) / 2
     cancellation = (space.size / np.linalg.norm(space.shift)) ** 2
     evidence.close(
