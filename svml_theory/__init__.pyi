@@ -15,3 +15,5 @@ from ._problem import Solution as Solution
 from ._problem import certify as certify
 from ._solver import solve as solve
 from ._surface import Projection as Projection
+
+__version__: str
