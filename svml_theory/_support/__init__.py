@@ -1,6 +1,6 @@
 """What every layer needs: argument checks, array types, point clouds and BLAS threads."""
 
-from . import synthetic
+from . import exact, synthetic
 from . import validation as valid
 from ._points import background, sample, spread
 from ._threads import one_blas_thread
@@ -11,6 +11,7 @@ __all__ = [
     "Indices",
     "Mask",
     "background",
+    "exact",
     "one_blas_thread",
     "sample",
     "spread",
