@@ -174,7 +174,7 @@ def _read(*, exactly: bool = False, **arguments: Any) -> list[Any]:
     """Check the arguments, and return them in order: all as floats, or all exact."""
     exactly = exactly or exact.is_asked_for(*arguments.values())
     array, number = (exact.array, exact.number) if exactly else (valid.finite_array, valid.number)
-    read = {
+    read: dict[str, Any] = {
         name: np.atleast_1d(array(name, value)) if name in ("w", "c") else number(name, value)
         for name, value in arguments.items()
     }
