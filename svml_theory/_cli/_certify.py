@@ -49,7 +49,7 @@ def certify(
     from ._report import show, stages
 
     data = Data.load(source)
-    instance = estimator_for(data.X, settings)._instance(data.X)
+    instance = estimator_for(data, settings)._instance(data.X)
     alpha = _multipliers(alpha_file, instance.n, source.dialect)
     with stages(1) as begin:
         begin("certifying")
@@ -61,7 +61,9 @@ def certify(
         f"The multipliers are {solution.certificate}.{precision_advice(instance, alpha.max())}", err=True
     )
     guessed = ["--sigma"] * (settings.kernel == "rbf" and settings.sigma is None)
-    guessed += ["--shift or --shift-row"] * (settings.shift is None and settings.shift_row is None)
+    guessed += ["--shift or --shift-row"] * (
+        {settings.shift, settings.shift_row, settings.shift_index} == {None}
+    )
     if guessed:
         click.echo(f"Note: our default was used for {' and for '.join(guessed)}; give yours", err=True)
     return 1

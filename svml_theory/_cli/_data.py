@@ -99,6 +99,30 @@ class Data:
             )
         return Data(table, chosen, self.scaler, self.scaler.transform(table.numbers(chosen)))
 
+    @classmethod
+    def load_named(
+        cls, file: Path, dialect: DialectOptions, names: Sequence[str], scaler: StandardScaler | None
+    ) -> "Data":
+        """A file's rows in a saved model's columns and units: by name, or by place if there are no names."""
+        table = _read(file, dialect)
+        named = table.layout.header and list(names) != [f"x{j + 1}" for j in range(len(names))]
+        chosen = table.choose(names if named else ())
+        if len(chosen) != len(names):
+            raise ValueError(f"{file}: it has {len(chosen)} numeric columns, but the fit has {len(names)}")
+        X = table.numbers(chosen)
+        scaler = scaler or StandardScaler(with_mean=False, with_std=False).fit(X)
+        return cls(table, chosen, scaler, scaler.transform(X))
+
+    def per_row(self, values: Any) -> list[Any]:
+        """One of the values for each row of the file, and None for a row that was dropped."""
+        return np.asarray(values).tolist()
+
+    def point(self, row: int, option: str) -> Array:
+        """The point in a row of the file, counting from 0."""
+        if row >= len(self.X):
+            raise ValueError(f"{option} is past the end: there are only {len(self.X)} rows")
+        return self.X[row]
+
     @property
     def names(self) -> list[str]:
         return [self.table.names[j] for j in self.chosen]

@@ -65,7 +65,7 @@ def fit(
 
     with stages(4) as begin:
         begin("fitting")
-        model = estimator_for(data.X, settings).fit(data.X)
+        model = estimator_for(data, settings).fit(data.X)
         report = data.summary() | report_on(model.solution_)
         begin("projecting")
         if out:

@@ -8,13 +8,13 @@ import numpy as np
 from .._estimators import SVML
 from .._kernels import Polynomial
 from .._problem import Solution
-from .._support import Array
+from ._data import Data
 from ._options import InstanceOptions
 
 KERNEL_OF = {"sigma": "rbf", "degree": "poly", "coef0": "poly"}
 
 
-def estimator_for(X: Array, settings: InstanceOptions) -> SVML:
+def estimator_for(data: Data, settings: InstanceOptions) -> SVML:
     kernel: Any = settings.kernel
     given = {name: getattr(settings, name) for name in KERNEL_OF if getattr(settings, name) is not None}
     for name in given:
@@ -22,18 +22,18 @@ def estimator_for(X: Array, settings: InstanceOptions) -> SVML:
             raise ValueError(f"--{name} belongs to the {KERNEL_OF[name]} kernel, not to {kernel}")
     if kernel == "poly":
         kernel = Polynomial(**given)
-    return SVML(C=settings.C, t=settings.t, kernel=kernel, sigma=settings.sigma, shift=_shift(X, settings))
+    return SVML(C=settings.C, t=settings.t, kernel=kernel, sigma=settings.sigma, shift=_shift(data, settings))
 
 
-def _shift(X: Array, settings: InstanceOptions) -> Any:
-    vector, row = settings.shift, settings.shift_row
+def _shift(data: Data, settings: InstanceOptions) -> Any:
+    vector, row, index = settings.shift, settings.shift_row, settings.shift_index
+    if [vector, row, index].count(None) < 2:
+        raise ValueError("give only one of --shift, --shift-row and --shift-index")
     if row is not None:
-        if vector is not None:
-            raise ValueError("give --shift or --shift-row, not both")
-        if row > len(X):
-            raise ValueError(f"--shift-row is {row}, but there are only {len(X)} rows")
-        return X[row - 1]
-    return np.zeros(X.shape[1]) if vector == "zero" else vector and vector.split(",")
+        return data.point(row - 1, f"--shift-row {row}")
+    if index is not None:
+        return data.point(index, f"--shift-index {index}")
+    return np.zeros(data.X.shape[1]) if vector == "zero" else vector and vector.split(",")
 
 
 def report_on(solution: Solution) -> dict[str, Any]:

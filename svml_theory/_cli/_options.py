@@ -55,6 +55,7 @@ class InstanceOptions:
     coef0: float | None
     shift: str | None
     shift_row: int | None
+    shift_index: int | None
 
 
 @dataclass(frozen=True)
@@ -119,6 +120,7 @@ instance_options = group(
         "--shift", metavar="X,Y,...", help="c as a vector, or zero. [default: the most central row]"
     ),
     click.option("--shift-row", type=click.IntRange(1), help="c as a row of the data, counting from 1."),
+    click.option("--shift-index", type=click.IntRange(0), help="The same from 0, as in Python's shift=."),
 )
 
 plot_options = group(
