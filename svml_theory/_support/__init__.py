@@ -3,6 +3,7 @@
 from . import exact, synthetic
 from . import validation as valid
 from ._points import background, sample, spread
+from ._refit import all_or_nothing
 from ._threads import one_blas_thread
 from .validation import Array, Indices, Mask
 
@@ -10,6 +11,7 @@ __all__ = [
     "Array",
     "Indices",
     "Mask",
+    "all_or_nothing",
     "background",
     "exact",
     "one_blas_thread",

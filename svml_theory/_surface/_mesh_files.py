@@ -1,0 +1,103 @@
+"""A mesh as a file. Every format keeps the digits of data that are tiny, or far from the origin."""
+
+import io
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .._output import csv_bytes
+from .._support import Array
+
+if TYPE_CHECKING:
+    from ._mesh import Mesh
+
+SVG_SIDE, SVG_MARGIN = 800, 10  # in pixels
+STL_ROUNDING = 1e-6  # of the mesh's extent: the most that float32 may move a vertex
+
+
+def mesh_bytes(mesh: "Mesh", path: Path) -> bytes:
+    writer = writer_for(path, mesh.vertices.shape[1])
+    if not len(mesh.cells):
+        raise ValueError(
+            f"{path} was not written: the mesh is empty, as no part of the surface is near the data"
+        )
+    return writer(mesh)
+
+
+def writer_for(path: Path, columns: int) -> Callable[["Mesh"], bytes]:
+    """Refuses a name that does not suit data with so many columns."""
+    require_two_or_three(columns)
+    writers = {".csv": _csv, ".ply": _ply, ".obj": _obj} | (
+        {".svg": _svg} if columns == 2 else {".stl": _stl}
+    )
+    if path.suffix.lower() not in writers:
+        shape = "a curve in the plane" if columns == 2 else "a surface in space"
+        raise ValueError(f"{path} cannot hold {shape}: the name must end in one of {', '.join(writers)}")
+    return writers[path.suffix.lower()]
+
+
+def require_two_or_three(columns: int) -> None:
+    if columns not in (2, 3):
+        raise ValueError(f"a mesh needs data with 2 or 3 columns, but these have {columns}")
+
+
+def _csv(mesh: "Mesh") -> bytes:
+    d = mesh.vertices.shape[1]
+    names = list(mesh.names or "xyz"[:d])
+    label, groups = ("curve", mesh.curves()) if d == 2 else ("triangle", mesh.vertices[mesh.cells])
+    while label in names:
+        label += "_"
+    rows = ([*point, number] for number, points in enumerate(groups) for point in points.tolist())
+    return csv_bytes([*names, label], rows)
+
+
+def _svg(mesh: "Mesh") -> bytes:
+    low, high = mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)
+    scale = SVG_SIDE / (high - low).max()
+    width, height = (high - low) * scale + 2 * SVG_MARGIN
+    lines = [f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:.2f} {height:.2f}">']
+    for curve in mesh.curves():
+        pixels = (curve - [low[0], high[1]]) * [scale, -scale] + SVG_MARGIN  # y runs down the page
+        steps = " L ".join(f"{x:.3f},{y:.3f}" for x, y in pixels) + " Z" * np.array_equal(curve[0], curve[-1])
+        lines.append(f'<path d="M {steps}" fill="none" stroke="black" stroke-width="2"/>')
+    return "\n".join([*lines, "</svg>\n"]).encode()
+
+
+# trimesh writes PLY in float32 and OBJ to fixed decimals, and neither with segments.
+def _ply(mesh: "Mesh") -> bytes:
+    header = ["ply", "format binary_little_endian 1.0", f"element vertex {len(mesh.vertices)}"]
+    header += [f"property double {axis}" for axis in "xyz"]
+    if mesh.cells.shape[1] == 2:
+        header += [f"element edge {len(mesh.cells)}", "property int vertex1", "property int vertex2"]
+        cells = mesh.cells.astype("<i4")
+    else:
+        header += [f"element face {len(mesh.cells)}", "property list uchar int vertex_indices"]
+        cells = np.empty(len(mesh.cells), dtype=[("count", "u1"), ("corners", "<i4", 3)])
+        cells["count"], cells["corners"] = 3, mesh.cells
+    return (
+        "\n".join([*header, "end_header\n"]).encode() + _xyz(mesh).astype("<f8").tobytes() + cells.tobytes()
+    )
+
+
+def _obj(mesh: "Mesh") -> bytes:
+    text = io.BytesIO()
+    np.savetxt(text, _xyz(mesh), fmt="v %.17g %.17g %.17g")
+    np.savetxt(text, mesh.cells + 1, fmt="l %d %d" if mesh.cells.shape[1] == 2 else "f %d %d %d")
+    return text.getvalue()
+
+
+def _stl(mesh: "Mesh") -> bytes:
+    """Binary STL is float32. Where that would show, write the text form."""
+    import trimesh  # slow to import
+
+    surface = trimesh.Trimesh(mesh.vertices, mesh.cells, process=False)
+    rounding = np.abs(mesh.vertices.astype(np.float32) - mesh.vertices).max()
+    if rounding <= STL_ROUNDING * np.ptp(mesh.vertices, axis=0).max():
+        return trimesh.exchange.stl.export_stl(surface)
+    return trimesh.exchange.stl.export_stl_ascii(surface).encode()
+
+
+def _xyz(mesh: "Mesh") -> Array:
+    return np.pad(mesh.vertices, ((0, 0), (0, 3 - mesh.vertices.shape[1])))

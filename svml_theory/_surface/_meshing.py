@@ -1,0 +1,60 @@
+"""From f and the rows that it was fitted to, to a mesh."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from .._support import Array, Mask, sample, spread, valid
+from ._footprint import Footprint
+from ._level_set import Grid
+from ._mesh import Mesh
+from ._mesh_files import require_two_or_three
+from ._trim import REACH, trimmed
+
+MOST_ROWS = 10_000  # their gaps are already about as small as the cells
+MARGIN = 0.4  # of the spread, round the data's box
+CELLS_A_DETAIL = {2: 8, 3: 4}  # a detail is the kernel's width or the footprint's radius, whichever is less
+USUAL_RESOLUTION = {2: (400, 1500), 3: (64, 160)}
+MOST_RESOLUTION = {2: 4000, 3: 250}  # the grid then takes up to half a gigabyte
+
+
+def mesh_of(
+    f: Callable[[Array], Array],
+    X: Array,
+    width: float | None,
+    trim: bool,
+    resolution: int | None,
+    reach: float,
+) -> Mesh:
+    """f = 0 near the rows of X, or all of it in the box round them. `width` is the kernel's."""
+    d = X.shape[1]
+    require_two_or_three(d)
+    reach = valid.positive("reach", reach)
+    rows = np.unique(sample(X, MOST_ROWS), axis=0)
+    centre, unit = np.median(rows, axis=0), spread(rows)
+    footprint = Footprint.of((rows - centre) / unit)  # so that no square overflows, in any units
+    rows = footprint.rows
+
+    margin = MARGIN * spread(rows)
+    low, high = rows.min(axis=0) - margin, rows.max(axis=0) + margin
+    side = float(np.ptp(rows, axis=0).max()) or margin
+    if resolution is None:
+        detail = min(np.median(footprint.radii), width / unit if width else np.inf)
+        resolution = int(np.clip(CELLS_A_DETAIL[d] * side / detail, *USUAL_RESOLUTION[d]))
+    elif valid.count("resolution", resolution) > MOST_RESOLUTION[d]:
+        raise ValueError(f"resolution must be at most {MOST_RESOLUTION[d]} for {d} columns, not {resolution}")
+    step = side / resolution
+
+    tree, band = KDTree(rows), (1 + reach * REACH[d]) * footprint.radii.max() + 3 * step
+
+    def wanted(Z: Array) -> Mask:
+        return tree.query(Z, distance_upper_bound=band)[0] < band if trim else np.ones(len(Z), dtype=bool)
+
+    grid = Grid(lambda Z: f(centre + unit * Z), low, high, step, wanted)
+    mesh = Mesh(*grid.level_set(rows))._part()
+    if trim:
+        mesh = trimmed(mesh, footprint, step, reach)
+    if d == 3:
+        mesh = mesh._facing_outwards()
+    return Mesh(centre + unit * mesh.vertices, mesh.cells)
