@@ -28,6 +28,8 @@ def compare(
 ) -> None:
     """Repeat both experiments of the slides' Table 1.
 
+    The folder of results also gets the table as LaTeX, in table.tex.
+
     \b
     Examples:
       svml compare --quick
@@ -35,7 +37,6 @@ def compare(
     """
     from .. import experiments
     from .._output import json_text
-    from ..experiments import as_text
     from ._data import labelled_tables
 
     if jobs == 0:
@@ -46,4 +47,4 @@ def compare(
         raise ValueError(f"--out must not be the --data folder: results in {data} could replace an input")
     datasets = labelled_tables(data, label, exclude, dialect) if data else None
     summary = experiments.compare(out, datasets, quick=quick, jobs=jobs)
-    click.echo(json_text(summary) if as_json else f"{as_text(summary)}\n\nResults are in {out}")
+    click.echo(json_text(summary) if as_json else f"{experiments.as_text(summary)}\n\nResults are in {out}")

@@ -2,6 +2,7 @@
 
 from . import exact, synthetic
 from . import validation as valid
+from ._latex import latex_text
 from ._points import background, sample, spread
 from ._refit import all_or_nothing
 from ._threads import one_blas_thread
@@ -14,6 +15,7 @@ __all__ = [
     "all_or_nothing",
     "background",
     "exact",
+    "latex_text",
     "one_blas_thread",
     "sample",
     "spread",

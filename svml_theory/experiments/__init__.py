@@ -1,6 +1,6 @@
 """Both experiments of the slides' Table 1, under the protocol in `docs/experiments.md`."""
 
 from ._compare import compare
-from ._summary import as_text as as_text  # for the command line
+from ._tables import as_latex, as_text
 
-__all__ = ["compare"]
+__all__ = ["as_latex", "as_text", "compare"]

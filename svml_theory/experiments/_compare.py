@@ -6,11 +6,21 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from .._output import csv_bytes, figure_bytes, json_text, write_all
+from .._output import check_targets, csv_bytes, figure_bytes, json_text, write_all
 from . import _datasets, _summary
 from ._diagram import critical_differences
 from ._jobs import run_all
 from ._protocol import FULL, QUICK, jobs_for
+from ._tables import as_latex
+
+OUTPUTS = (
+    "results.csv",
+    "failures.csv",
+    "summary.json",
+    "table.tex",
+    "critical-difference.png",
+    "critical-difference.pdf",
+)
 
 
 def compare(
@@ -25,14 +35,15 @@ def compare(
     Parameters
     ----------
     out : path
-        The folder for ``results.csv``, ``failures.csv``, ``summary.json`` and the critical-difference
-        diagram. Each finished job is kept there too, so a second call resumes.
+        The folder for ``results.csv``, ``failures.csv``, ``summary.json``, ``table.tex`` and the
+        critical-difference diagram, which are replaced together or not at all. Each finished job is kept
+        there too, so a second call resumes.
     datasets : mapping from names to (X, classes), optional
         By default scikit-learn's three and, unless `quick`, the 26 of the ``data`` extra if it is installed.
     quick : bool
         Fewer rows, folds and settings: a trial, not a result.
     jobs : int
-        joblib's ``n_jobs``. Call this within ``joblib.parallel_config(backend="dask")`` to use a cluster.
+        joblib's ``n_jobs``. Call this within ``joblib.parallel_config(backend=...)`` to choose a backend.
 
     Returns
     -------
@@ -45,20 +56,21 @@ def compare(
     if not datasets:
         raise ValueError("datasets is empty")
     work = [job for name, (X, y) in datasets.items() for job in jobs_for(name, X, y, protocol)]
+    out.mkdir(parents=True, exist_ok=True)
+    paths = [out / name for name in OUTPUTS]
+    check_targets(paths)
     results = run_all(work, out / "jobs", jobs)
 
     per_set = _summary.per_set(work, results)
     summary = _summary.summarise(per_set, _summary.failures(work, results), protocol)
     diagram = critical_differences(summary)
-    write_all(
-        {
-            out / "results.csv": csv_bytes(list(per_set), per_set.to_numpy().tolist()),
-            out / "failures.csv": csv_bytes(
-                _summary.FAILURE_FIELDS, (f.values() for f in summary["failures"])
-            ),
-            out / "summary.json": json_text(summary).encode(),
-            out / "critical-difference.png": figure_bytes(diagram, ".png"),
-            out / "critical-difference.pdf": figure_bytes(diagram, ".pdf"),
-        }
+    contents = (
+        csv_bytes(list(per_set), per_set.to_numpy().tolist()),
+        csv_bytes(_summary.FAILURE_FIELDS, (failure.values() for failure in summary["failures"])),
+        json_text(summary).encode(),
+        as_latex(summary).encode(),
+        figure_bytes(diagram, ".png"),
+        figure_bytes(diagram, ".pdf"),
     )
+    write_all(dict(zip(paths, contents, strict=True)))
     return summary

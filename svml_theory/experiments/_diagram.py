@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from .. import ranks
 from .._plotting import COLOURS, MARKERS
-from ._summary import title_of
+from ._tables import title_of
 
 
 def critical_differences(summary: dict[str, Any]) -> Figure:

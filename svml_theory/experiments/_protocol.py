@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import product
 from typing import Any, NamedTuple
@@ -114,6 +115,15 @@ def jobs_for(name: str, X: ArrayLike, classes: ArrayLike, protocol: Protocol) ->
                 yield Job(name, fold, experiment, method, rows.take(train), rows.take(test), protocol.widths)
 
 
+@contextmanager
+def conditions() -> Iterator[None]:
+    """What each job runs under. One BLAS thread keeps the numbers the same, however many jobs run at once."""
+    with threadpool_limits(1), warnings.catch_warnings():
+        warnings.simplefilter("error", NotCertifiedWarning)
+        warnings.simplefilter("ignore", CollapseWarning)  # a poor setting, but a true answer
+        yield
+
+
 def run(job: Job) -> dict[str, Any]:
     """Tune on the training rows alone, once for each measure; then refit, and measure on the test rows."""
     design, failures = EXPERIMENTS[job.experiment], []
@@ -123,10 +133,7 @@ def run(job: Job) -> dict[str, Any]:
         train, test = Rows(scale(train.X), train.classes), Rows(scale(test.X), test.classes)
         setting = {"sigma": width * spread(train.X), **_second_settings(job.method, len(train.X))[choice]}
         try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("error", NotCertifiedWarning)
-                warnings.simplefilter("ignore", CollapseWarning)  # a poor setting, but a true answer
-                model = design.methods[job.method](**design.fixed, **setting).fit(train.X)
+            model = design.methods[job.method](**design.fixed, **setting).fit(train.X)
             return design.measure(model, train, test) | {"width": width}
         except (ValueError, ArithmeticError, MemoryError, NotCertifiedWarning) as error:
             words = ", ".join(f"{key} = {value:.3g}" for key, value in setting.items())
@@ -135,7 +142,7 @@ def run(job: Job) -> dict[str, Any]:
 
     split = 2 * len(job.train.X) // 3
     inner = job.train.take(slice(split)), job.train.take(slice(split, None))
-    with threadpool_limits(1):  # so that the numbers do not depend on how many jobs run at once
+    with conditions():
         trials = {setting: attempt(*setting, *inner, "tuning") for setting in product(job.widths, (0, 1))}
         tested = {}
         for target in design.targets:

@@ -16,7 +16,6 @@ PRINTED = {  # M. Orchel, "Clustering by Support Vector Manifold Learning", Tabl
     "clustering": (1.71, 1.93, 2.36, 4.5, None, None, None, 2.83, 1.67, 1.5),
     "manifold": (1.49, 2.98, 1.53, 33.09, -4.82, 0.3, 5.13, 1.51, 2.38, 2.11),
 }
-NAMES = {"error": "error", "ari": "adjusted Rand index", "distance": "distance", "auc": "separation (AUC)"}
 
 
 def per_set(jobs: list[Job], results: list[dict[str, Any]]) -> pd.DataFrame:
@@ -78,40 +77,3 @@ def _row(table: pd.DataFrame, experiment: str, measure: str) -> dict[str, Any]:
 def _average_ranks(losses: Array) -> Array:
     """A method that failed comes last. Equal means of folds can differ by rounding, and must tie."""
     return ranks.average_ranks(np.nan_to_num(losses.round(12), nan=np.finfo(float).max))
-
-
-def as_text(summary: dict[str, Any]) -> str:
-    def line(name: str, row: dict[str, Any]) -> str:
-        cells = ("-" if row[key] is None else f"{row[key]:.2f}" for key in COLUMNS)
-        means = "".join(f"{mean:>10.3g}" for mean in row.get("means", ()))
-        return f"{name:<33}" + "".join(f"{cell:>7}" for cell in cells) + means
-
-    header = (
-        " " * 33 + "".join(f"{key:>7}" for key in COLUMNS) + "".join(f"{f'mean{k}':>10}" for k in (1, 2, 3))
-    )
-    protocol = summary["protocol"]
-    lines = [f"Data sets: {len(summary['datasets'])}, at most {protocol['max_rows']} rows each"]
-    for kind, title in (("clustering", "Clustering"), ("manifold", "Manifold learning")):
-        rows = [row for row in summary["rows"] if (row["experiment"] == "manifold") == (kind == "manifold")]
-        methods = ", ".join(f"{k} {method}" for k, method in enumerate(rows[0]["methods"], 1))
-        lines += ["", f"{title}: {methods}", header, line("printed", summary["printed"][kind])]
-        lines += [line(title_of(row), row) for row in rows]
-    lines += [
-        "",
-        "rs: average rank; sv: the same for the number of support vectors; mean: of the measure.",
-        f"tsf: Friedman, significant at 5% above {ranks.friedman_critical(3):.2f}. "
-        f"tsn: Nemenyi, shown only then, and significant beyond {ranks.nemenyi_critical(3):.2f}.",
-    ]
-    stages = [failure["stage"] for failure in summary["failures"]]
-    lines.append(
-        f"Failed fits: {stages.count('tuning')} in tuning and {stages.count('test')} in testing. "
-        "failures.csv lists them; a method without a result ranks last."
-        if stages
-        else "No fit failed."
-    )
-    return "\n".join(lines)
-
-
-def title_of(row: dict[str, Any]) -> str:
-    rule = "" if row["experiment"] == "manifold" else f"{row['experiment']}, "
-    return rule + NAMES[row["measure"]]

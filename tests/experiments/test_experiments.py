@@ -1,18 +1,32 @@
 import json
+import pickle
+import shutil
+import warnings
 from itertools import count
+from pathlib import Path
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from scipy import stats
 from sklearn.datasets import make_blobs
 
 from svml_theory import SVCL
-from svml_theory.experiments import _datasets, _jobs, _protocol, _summary, compare
+from svml_theory.experiments import _datasets, _jobs, _protocol, _summary, as_latex, as_text, compare
 from svml_theory.experiments._diagram import indistinguishable
 
 BLOBS = make_blobs(40, centers=[[0, 0], [20, 20]], random_state=0)
 JOBS = 2 * 3 * 3  # folds, experiments and methods of a quick run
+
+
+@pytest.fixture(scope="module", autouse=True)
+def blank_diagram():
+    """Drawing takes as long as the jobs, and the command's test does it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("svml_theory.experiments._compare.critical_differences", lambda _: Figure((1, 1)))
+        yield
 
 
 @pytest.fixture
@@ -48,11 +62,85 @@ def test_an_interrupted_run_resumes_but_other_data_start_afresh(tmp_path, starte
     assert len(started) == 3 * JOBS
 
 
-def test_two_processes_give_the_same_results_as_one(tmp_path):
-    assert quick(tmp_path / "two", jobs=2) == quick(tmp_path / "one")
-    results = pd.read_csv(tmp_path / "one" / "results.csv").set_index(["experiment", "measure", "method"])
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    """The folder and the summary of a run in one process."""
+    out = tmp_path_factory.mktemp("finished")
+    return out, quick(out)
+
+
+@pytest.fixture
+def earlier(finished, tmp_path):
+    """A copy of that folder."""
+    return shutil.copytree(finished[0], tmp_path / "earlier")
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+
+
+def test_what_a_run_writes(finished):
+    out, summary = finished
+    results = pd.read_csv(out / "results.csv").set_index(["experiment", "measure", "method"])
     assert len(results) == 18
     assert results.loc[("neighbours", "ari", "SVCL"), "value"] == 1
+    assert (out / "table.tex").read_text() == as_latex(summary)
+
+
+@pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
+@pytest.mark.parametrize("backend", ["loky", "multiprocessing", "threading"])
+def test_each_backend_gives_and_keeps_the_results_of_one_process(backend, tmp_path, monkeypatch):
+    jobs, filters = list(_protocol.jobs_for("blobs", *BLOBS, _protocol.QUICK))[::5], warnings.filters.copy()
+    with joblib.parallel_config(backend=backend):
+        results = _jobs.run_all(jobs, tmp_path, processes=2)
+    assert warnings.filters == filters
+    assert results == [_protocol.run(job) for job in jobs]
+    monkeypatch.delattr(_jobs, "run")
+    assert _jobs.run_all(jobs, tmp_path, processes=1) == results
+
+
+def test_damaged_jobs_run_again_without_a_word(earlier, finished, started, caplog):
+    kept = sorted(earlier.rglob("output.pkl"))
+    damage = [b"{}", b"", pickle.dumps({}), pickle.dumps(None), kept[4].read_bytes()[:50]]
+    for path, data in zip(kept, damage, strict=False):
+        path.write_bytes(data)
+    kept[-1].with_name("metadata.json").write_text("{}")
+    assert quick(earlier) == finished[1]
+    assert len(started) == len(damage)
+    assert caplog.text == ""
+
+
+def test_a_folder_of_the_released_version_is_taken_and_its_jobs_are_left_alone(earlier, finished):
+    released = Path(__file__).parent / "released"
+    shutil.copytree(released, earlier / "jobs", dirs_exist_ok=True)
+    shutil.copy(released / "summary.json", earlier)
+    (earlier / "table.tex").unlink()
+    quick(earlier)
+    assert contents(earlier) == contents(finished[0])
+    assert contents(released).items() <= contents(earlier / "jobs").items()
+
+
+def test_an_output_that_cannot_be_replaced_stops_the_run_before_it_starts(earlier, started):
+    before = contents(earlier)
+    (earlier / "summary.json").chmod(0o444)
+    with pytest.raises(ValueError, match=r"summary\.json is read-only"):
+        quick(earlier, (BLOBS[0] ** 3, BLOBS[1]))
+    assert (contents(earlier), started) == (before, [])
+
+
+def test_new_results_are_never_left_beside_an_old_summary(earlier, monkeypatch):
+    (earlier / "results.csv").write_text("old")
+    before, replace = contents(earlier), Path.replace
+
+    def failing(draft, place):
+        if place.name == "summary.json":
+            raise PermissionError(13, "it is open in another program")
+        return replace(draft, place)
+
+    monkeypatch.setattr(Path, "replace", failing)
+    with pytest.raises(OSError, match="open in another program"):
+        quick(earlier)
+    assert contents(earlier) == before
 
 
 def test_a_fit_that_fails_is_reported_and_ranks_last(tmp_path, monkeypatch):
@@ -62,7 +150,7 @@ def test_a_fit_that_fails_is_reported_and_ranks_last(tmp_path, monkeypatch):
     assert len(failures) == 2 * 2 * 4  # rules, folds and settings
     assert failures["reason"].str.contains("broken").all()
     assert [row["rs2"] for row in summary["rows"][:4]] == [3] * 4
-    assert "Failed fits: 16 in tuning" in _summary.as_text(summary)
+    assert "Failed fits: 16 in tuning" in as_text(summary)
 
 
 def test_test_rows_are_unseen_and_have_no_say_in_the_tuning():
