@@ -6,14 +6,18 @@ from ._estimators import SVML as SVML
 from ._estimators import CollapseWarning as CollapseWarning
 from ._estimators import KPCASurface as KPCASurface
 from ._kernels import RBF as RBF
+from ._kernels import InverseMultiquadric as InverseMultiquadric
+from ._kernels import Kernel as Kernel
 from ._kernels import Linear as Linear
 from ._kernels import Polynomial as Polynomial
 from ._problem import Certificate as Certificate
 from ._problem import Instance as Instance
 from ._problem import NotCertifiedWarning as NotCertifiedWarning
+from ._problem import Shift as Shift
 from ._problem import Solution as Solution
 from ._problem import certify as certify
 from ._solver import solve as solve
 from ._surface import Projection as Projection
+from ._surface import Surface as Surface
 
 __version__: str

@@ -9,7 +9,7 @@ from typing import Any
 MOVED = {
     "_certificate": {"Certificate": "_problem.Certificate"},
     "_estimators._projection": {"Projection": "_surface.Projection"},
-    "_expansion": {"Expansion": "_surface.Expansion"},
+    "_expansion": {"Expansion": "_surface.Surface"},
     "_instance": {"Instance": "_problem.Instance"},
     "_solution": {"Solution": "_problem.Solution", "NotCertifiedWarning": "_problem.NotCertifiedWarning"},
     "_sphere": {"OneClassSolution": "_problem.OneClassSolution"},

@@ -6,22 +6,24 @@ from typing import Any
 import numpy as np
 
 from .._estimators import SVML
-from .._kernels import Polynomial
-from .._problem import Solution
+from .._kernels import KERNEL_NAMES, as_kernel, named_kernel
+from .._problem import Shift, Solution
 from ._data import Data
 from ._options import InstanceOptions
 
-KERNEL_OF = {"sigma": "rbf", "degree": "poly", "coef0": "poly"}
+KERNEL_OPTIONS = ("sigma", "degree", "coef0")
 
 
 def estimator_for(data: Data, settings: InstanceOptions) -> SVML:
-    kernel: Any = settings.kernel
-    given = {name: getattr(settings, name) for name in KERNEL_OF if getattr(settings, name) is not None}
+    given = {name: value for name in KERNEL_OPTIONS if (value := getattr(settings, name)) is not None}
     for name in given:
-        if KERNEL_OF[name] != kernel:
-            raise ValueError(f"--{name} belongs to the {KERNEL_OF[name]} kernel, not to {kernel}")
-    if kernel == "poly":
-        kernel = Polynomial(**given)
+        owners = [kernel for kernel in KERNEL_NAMES if name in named_kernel(kernel).get_params()]
+        if settings.kernel not in owners:
+            raise ValueError(
+                f"--{name} belongs to the {' or '.join(owners)} kernel, not to {settings.kernel}"
+            )
+    # A kernel left as a name takes its width from the data.
+    kernel: Any = named_kernel(settings.kernel, **given) if given.keys() - {"sigma"} else settings.kernel
     return SVML(C=settings.C, t=settings.t, kernel=kernel, sigma=settings.sigma, shift=_shift(data, settings))
 
 
@@ -37,10 +39,17 @@ def _shift(data: Data, settings: InstanceOptions) -> Any:
 
 
 def report_on(solution: Solution) -> dict[str, Any]:
-    instance, certificate, kernel = solution.instance, solution.certificate, solution.instance.kernel
-    name = {"RBF": "rbf", "Linear": "linear", "Polynomial": "poly"}[type(kernel).__name__]
+    instance, certificate = solution.instance, solution.certificate
+    kernel = as_kernel(instance.kernel)
+    shift = f"{len(instance.c.points)} weighted points" if isinstance(instance.c, Shift) else instance.c
     return {
-        "settings": {"kernel": name, **vars(kernel), "C": instance.C, "t": instance.t, "shift": instance.c},
+        "settings": {
+            "kernel": kernel.name,
+            **kernel.get_params(),
+            "C": instance.C,
+            "t": instance.t,
+            "shift": shift,
+        },
         "epsilon": solution.epsilon,
         "b": solution.b,
         "support_vectors": len(solution.support),

@@ -8,6 +8,8 @@ from typing import Any
 
 import click
 
+from .._kernels import KERNEL_NAMES
+
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 OUTPUT = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -105,14 +107,14 @@ data_options = group(
     dialect_options,
 )
 
-sigma_option = click.option("--sigma", type=float, help="The RBF width. [default: from the data]")
+sigma_option = click.option("--sigma", type=float, help="The kernel's width. [default: from the data]")
 
 instance_options = group(
     "settings",
     InstanceOptions,
     click.option("--C", "-C", "C", default=100.0, help="The price of slack; inf for a hard margin."),
     click.option("--t", "-t", "t", default=0.01, help="The length of the shift."),
-    click.option("--kernel", type=click.Choice(["rbf", "linear", "poly"]), default="rbf"),
+    click.option("--kernel", type=click.Choice(KERNEL_NAMES), default="rbf"),
     sigma_option,
     click.option("--degree", type=int, help="Of the poly kernel. [default: 2]"),
     click.option("--coef0", type=float, help="Of the poly kernel. [default: 1]"),

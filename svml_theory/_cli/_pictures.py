@@ -42,7 +42,9 @@ def surface_picture(model: SVML, view: View) -> Figure:
     flat = view.flatten(model.X_fit_)
     figure, ax = _framed(flat, view.names)
     if model.n_features_in_ == 2:  # the view at most swaps the columns, so it is its own inverse
-        draw_surface(ax, lambda Z: model._surface(view.flatten(Z)), model._tube, label="surface", color=BLUE)
+        draw_surface(
+            ax, lambda Z: model.surface_(view.flatten(Z)), model.surface_.tube, label="surface", color=BLUE
+        )
     else:  # the surface has no curve in the plane, so show where the points land on it
         feet = model.project(sample(model.X_fit_, 1000))
         if feet.converged.any():

@@ -52,8 +52,8 @@ class SurfaceClusterer(ClusterMixin, BaseEstimator, ABC):
 
     def _label(self, graph: Graph) -> Indices:
         if self.rule == "all-pairs":
-            return _sign_rule.over_all_pairs(self.surface_._surface, graph.points)
-        return _sign_rule.over_neighbours(self.surface_._surface, self.surface_._tube, graph)
+            return _sign_rule.over_all_pairs(self.surface_.surface_, graph.points)
+        return _sign_rule.over_neighbours(self.surface_.surface_, self.surface_.surface_.tube, graph)
 
     def predict(self, X: ArrayLike) -> Indices:
         """The cluster of each row: that of the nearest point to which the surface was fitted."""
@@ -67,4 +67,4 @@ class SurfaceClusterer(ClusterMixin, BaseEstimator, ABC):
 
         check_is_fitted(self, "labels_")
         names = getattr(self, "feature_names_in_", "xy")
-        return plot_clusters(self.surface_._surface, self.surface_.X_fit_, self._point_labels, names, ax)
+        return plot_clusters(self.surface_.surface_, self.surface_.X_fit_, self._point_labels, names, ax)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._support import Array, Indices
-from .._surface import Expansion
+from .._surface import Surface
 from ._graph import Graph
 from ._spectrum import partition
 
@@ -11,7 +11,7 @@ STOPS = np.linspace(0.1, 0.9, 9)  # where f is read on an edge
 FLOOR = 0.01  # of an edge's weight; without it, each outlier would be a cluster
 
 
-def openness(surface: Expansion, tube: float, sigma: float, graph: Graph) -> Array:
+def openness(surface: Surface, tube: float, sigma: float, graph: Graph) -> Array:
     """From 0 to 1 for each edge: how close to the surface it stays, between its ends and beyond them.
 
     Far from the data f falls to b. The height is 0 there, and 1 in the tube.

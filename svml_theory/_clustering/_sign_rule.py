@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from .._support import Array, Indices, Mask
-from .._surface import Expansion
+from .._surface import Surface
 from ._graph import Graph
 
 STOPS = np.linspace(0, 1, 21)  # where f is read on a segment
@@ -15,7 +15,7 @@ STOPS = np.linspace(0, 1, 21)  # where f is read on a segment
 ON_SURFACE = 1e-6
 
 
-def over_all_pairs(surface: Expansion, points: Array) -> Indices:
+def over_all_pairs(surface: Surface, points: Array) -> Indices:
     labels = np.arange(len(points))
     for i in range(len(points)):
         others = i + np.flatnonzero(labels[i:] != labels[i])  # the rest are in its component already
@@ -25,13 +25,13 @@ def over_all_pairs(surface: Expansion, points: Array) -> Indices:
     return _adopt_leftovers(points, labels)
 
 
-def over_neighbours(surface: Expansion, tube: float, graph: Graph) -> Indices:
+def over_neighbours(surface: Surface, tube: float, graph: Graph) -> Indices:
     links = graph.matrix(linked_edges(surface, tube, graph).astype(float))
     links.eliminate_zeros()
     return _adopt_leftovers(graph.points, connected_components(links, directed=False)[1])
 
 
-def linked_pairs(surface: Expansion, starts: Array, ends: Array) -> Mask:
+def linked_pairs(surface: Surface, starts: Array, ends: Array) -> Mask:
     """As printed. The ends count, since f is continuous. A point on the surface has no sign."""
 
     def sign(Z: Array) -> Array:
@@ -41,7 +41,7 @@ def linked_pairs(surface: Expansion, starts: Array, ends: Array) -> Mask:
     return _keeps_sign(sign, starts, ends)
 
 
-def linked_edges(surface: Expansion, tube: float, graph: Graph) -> Mask:
+def linked_edges(surface: Surface, tube: float, graph: Graph) -> Mask:
     """Here the surface and its tube have the sign that empty space has not.
 
     Otherwise an edge that leaves the surface, crosses a gap and comes back would show no change of sign.

@@ -2,6 +2,7 @@
 
 import warnings
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -11,26 +12,29 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._support import Array, Indices, background, sample, spread
-from .._surface import Expansion, Projection, Projector
+from .._support import Array, Indices, background, spread
+from .._surface import Projection, Surface
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-SEEDS = 300  # rows of the data, and as many background points, whose projections map out the surface
+PROBES = 300  # background points, whose projections show where the surface runs
 
 
 class SurfaceEstimator(BaseEstimator, ABC):
     support_: Indices
 
     @abstractmethod
-    def _fit(self, X: Array) -> Expansion:
+    def _fit(self, X: Array) -> Surface:
         """Set the fitted attributes, `support_` among them, and return f."""
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Fit the surface to the rows of X, of shape (n, d). `y` is ignored."""
+        return self._fit_rows(X)
+
+    def _fit_rows(self, X: ArrayLike, **per_row: Any) -> Self:
         self.X_fit_ = validate_data(self, X, dtype=np.float64, order="C", copy=True)
-        self._surface = self._fit(self.X_fit_)
+        self.surface_ = self._fit(self.X_fit_, **per_row)
         self.support_vectors_ = self.X_fit_[self.support_]
         return self
 
@@ -40,14 +44,14 @@ class SurfaceEstimator(BaseEstimator, ABC):
     def decision_function(self, X: ArrayLike) -> Array:
         """f at each row. The surface is f = 0."""
         points = self._queries(X)
-        return self._surface(points)
+        return self.surface_(points)
 
     def distance(self, X: ArrayLike) -> Array:
         """The distance from φ(x) to the surface in feature space, for each row.
 
         Do not tune on it: a useless model can make it zero everywhere. Use `score`.
         """
-        return np.abs(self.decision_function(X)) / self._surface.norm
+        return np.abs(self.decision_function(X)) / self.surface_.norm
 
     def project(self, X: ArrayLike) -> Projection:
         """The nearest point of the surface to each row, and the distance to it in input space.
@@ -56,7 +60,7 @@ class SurfaceEstimator(BaseEstimator, ABC):
         are flagged in the result, and counted in a `ConvergenceWarning`.
         """
         points = self._queries(X)
-        projection = self._projector()(points)
+        projection = self.surface_.project(points)
         if failed := np.count_nonzero(~projection.converged):
             message = f"{failed} of {len(points)} points did not converge onto the surface; see `converged`."
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
@@ -71,10 +75,10 @@ class SurfaceEstimator(BaseEstimator, ABC):
         which is also the price of a projection that fails.
         """
         points = self._queries(X)
-        project, unit = self._projector(), spread(self.X_fit_)
+        project, unit = self.surface_.project, spread(self.surface_.X)
         to_surface = project(points).distance
-        on_surface = project(background(self.X_fit_, SEEDS))
-        to_data = np.full(SEEDS, np.nan)
+        on_surface = project(background(self.surface_.X, PROBES))
+        to_data = np.full(PROBES, np.nan)
         to_data[on_surface.converged] = KDTree(points).query(on_surface.points[on_surface.converged])[0]
         return -float(np.fmin(to_surface / unit, 2).mean() + np.fmin(to_data / unit, 2).mean())
 
@@ -84,17 +88,15 @@ class SurfaceEstimator(BaseEstimator, ABC):
 
         check_is_fitted(self)
         names = getattr(self, "feature_names_in_", "xy")
-        return plot_surface(self._surface, self._tube, self.X_fit_, self.support_vectors_, names, ax)
-
-    @property
-    def _tube(self) -> float:
-        """The half-width, in f, of the band round the surface in which points cost nothing."""
-        return 0.0
+        return plot_surface(self.surface_, self.surface_.tube, self.X_fit_, self.support_vectors_, names, ax)
 
     def _queries(self, X: ArrayLike) -> Array:
         check_is_fitted(self)
         return validate_data(self, X, dtype=np.float64, reset=False)
 
-    def _projector(self) -> Projector:
-        seeds = np.vstack([sample(self.X_fit_, SEEDS), background(self.X_fit_, SEEDS)])
-        return Projector(self._surface, spread(self.X_fit_), seeds)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_surface" in state:  # version 1 kept the surface private, without its rows or its tube
+            surface = state.pop("_surface")
+            surface = state["solution_"].surface if "solution_" in state else surface
+            state["surface_"] = replace(surface, X=state["X_fit_"])
+        super().__setstate__(state)

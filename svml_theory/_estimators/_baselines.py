@@ -1,7 +1,5 @@
 """The two surfaces that the slides compare SVML with. Both use the RBF kernel."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.svm import OneClassSVM
@@ -9,7 +7,7 @@ from sklearn.svm import OneClassSVM
 from .._kernels import RBF
 from .._problem import checked_price, one_class_solution
 from .._support import Array, valid
-from .._surface import Expansion
+from .._surface import Surface
 from ._base import SurfaceEstimator
 from ._defaults import chosen_sigma
 
@@ -32,7 +30,7 @@ class OCSVM(SurfaceEstimator):
     Attributes
     ----------
     solution_ : OneClassSolution
-    sigma_, support_, support_vectors_, X_fit_
+    surface_, sigma_, support_, support_vectors_, X_fit_
         As for `SVML`.
     """
 
@@ -40,7 +38,7 @@ class OCSVM(SurfaceEstimator):
         self.C = C
         self.sigma = sigma
 
-    def _fit(self, X: Array) -> Expansion:
+    def _fit(self, X: Array) -> Surface:
         n, C = len(X), checked_price(self.C, len(X))
         self.sigma_, bound = chosen_sigma(self.sigma, X), min(C, 2.0)
         alpha = np.full(n, 1 / n)
@@ -51,7 +49,7 @@ class OCSVM(SurfaceEstimator):
             alpha[libsvm.support_] = bound * libsvm.dual_coef_[0]  # it solves with Σα = νn
         self.solution_ = one_class_solution(X, RBF(self.sigma_), C, alpha, sphere=False)
         self.support_ = np.flatnonzero(alpha)
-        return replace(self.solution_._centre, intercept=-self.solution_.rho)
+        return self.solution_.surface
 
     def distance(self, X: ArrayLike) -> Array:
         """(10)–(12), the distance from φ(x) to the sphere. ``solution_.distance`` keeps its sign."""
@@ -76,7 +74,7 @@ class KPCASurface(SurfaceEstimator):
     Attributes
     ----------
     component_ : int
-    sigma_, support_, support_vectors_, X_fit_
+    surface_, sigma_, support_, support_vectors_, X_fit_
         As for `SVML`. Every row is a support vector.
     """
 
@@ -87,7 +85,7 @@ class KPCASurface(SurfaceEstimator):
         self.component = component
         self.floor = floor
 
-    def _fit(self, X: Array) -> Expansion:
+    def _fit(self, X: Array) -> Surface:
         if len(X) > MAX_KPCA_ROWS:
             raise ValueError(f"X has {len(X):,} rows, and KPCA takes at most {MAX_KPCA_ROWS:,}; fit a sample")
         if valid.positive("floor", self.floor) > 1:
@@ -109,4 +107,4 @@ class KPCASurface(SurfaceEstimator):
         weights -= weights.mean()
         weights *= np.sign(weights @ means) or 1.0  # an eigenvector has no sign; make f negative far away
         self.support_ = np.arange(len(X))
-        return Expansion(RBF(self.sigma_), X, weights, -float(weights @ means))
+        return Surface(RBF(self.sigma_), X, weights, -float(weights @ means))

@@ -58,7 +58,7 @@ def draw(panels: Panels) -> Figure:
     figure, axes = side_by_side(len(panels), height=4.2, width=4.6)
     for ax, (title, model) in zip(axes, panels.items(), strict=True):
         ax.set(title=f"{title}\n{_outcome(model)}", xlabel="x", ylabel="y", **WINDOW)
-        draw_surface(ax, model.surface_._surface, label="surface", color="black", linewidth=1.0)
+        draw_surface(ax, model.surface_.surface_, label="surface", color="black", linewidth=1.0)
         points = model.surface_.X_fit_
         labels, filled = model.predict(points), np.isin(np.arange(len(points)), model.surface_.support_)
         for label, marker, colour in zip(range(model.n_clusters_), cycle(MARKERS), cycle(COLOURS)):
@@ -82,10 +82,10 @@ def links() -> tuple[Links, Links]:
     all_pairs, neighbours = figure_2b().values()
     surface = neighbours.surface_
     across = np.array([(x, z) for x in ARCS[WHICH_ARC == 0] for z in ARCS[WHICH_ARC == 1]])
-    crossing = linked_pairs(surface._surface, across[:, 0], across[:, 1])
+    crossing = linked_pairs(surface.surface_, across[:, 0], across[:, 1])
     graph = neighbour_graph(surface.X_fit_, neighbours.n_neighbors)
     edges = graph.points[np.c_[graph.first, graph.second]]
-    kept = linked_edges(surface._surface, surface._tube, graph)
+    kept = linked_edges(surface.surface_, surface.surface_.tube, graph)
     return Links(all_pairs, across[crossing], across[:0]), Links(neighbours, edges[kept], edges[~kept])
 
 
@@ -98,8 +98,8 @@ def draw_links(both: tuple[Links, Links]) -> Figure:
     ]
     for ax, (model, _, cut), (kept, name) in zip(axes, both, shown, strict=True):
         ax.set(title=f"SVMLC, {_outcome(model)}", xlabel="x", ylabel="y", **WINDOW)
-        tube = model.surface_._tube if model.rule == "neighbours" else 0.0
-        draw_surface(ax, model.surface_._surface, tube, label="surface", color="black", linewidth=1.0)
+        tube = model.surface_.surface_.tube if model.rule == "neighbours" else 0.0
+        draw_surface(ax, model.surface_.surface_, tube, label="surface", color="black", linewidth=1.0)
         draw_points(ax, ARCS)
         ax.add_collection(LineCollection(list(kept), colors=BLUE, linewidths=0.5, label=name))
         if len(cut):

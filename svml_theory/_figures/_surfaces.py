@@ -90,7 +90,7 @@ def draw(panels: Panels) -> Figure:
     for ax, (title, curves) in zip(axes, panels.items(), strict=True):
         ax.set(title=title, xlabel="x", ylabel="y", **SQUARE)
         for curve in curves:
-            draw_surface(ax, curve.model._surface, label=curve.label, **curve.style)
+            draw_surface(ax, curve.model.surface_, label=curve.label, **curve.style)
         draw_points(ax, curves[0].model.X_fit_)
         legend_below(ax)
     return figure
@@ -124,7 +124,7 @@ def draw_grid(rows: dict[str, list[SVML]]) -> Figure:
                 **SQUARE,
             )
             ax.label_outer()
-            draw_surface(ax, model._surface, model._tube, label="surface", color=BLUE)
+            draw_surface(ax, model.surface_, model.surface_.tube, label="surface", color=BLUE)
             draw_points(ax, model.X_fit_, model.support_vectors_)
             c = model.solution_.instance.c[None]
             scatter(ax, c, marker="*", s=130, color=VERMILION, edgecolors="white", label="c", zorder=4)

@@ -1,25 +1,6 @@
-"""Base kernels K_o."""
+"""Base kernels K_o. Each file without an underscore holds one kernel, and gives it its short name."""
 
-from ._all import (
-    BUILT_IN,
-    RBF,
-    Kernel,
-    Linear,
-    Polynomial,
-    blocks,
-    diagonal,
-    kernel_sum,
-    require_positive_semidefinite,
-)
+import lazy_loader
 
-__all__ = [
-    "BUILT_IN",
-    "RBF",
-    "Kernel",
-    "Linear",
-    "Polynomial",
-    "blocks",
-    "diagonal",
-    "kernel_sum",
-    "require_positive_semidefinite",
-]
+# Lazy, so that the command line can list the names without loading NumPy.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

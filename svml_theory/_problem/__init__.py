@@ -2,6 +2,7 @@
 
 from ._certificate import DEFAULT_TOL, Certificate, certify
 from ._instance import Instance, collapse_threshold
+from ._shift import Shift
 from ._solution import (
     NotCertifiedWarning,
     Solution,
@@ -18,6 +19,7 @@ __all__ = [
     "Instance",
     "NotCertifiedWarning",
     "OneClassSolution",
+    "Shift",
     "Solution",
     "certify",
     "checked_price",

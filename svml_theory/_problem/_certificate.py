@@ -83,30 +83,33 @@ def certify(instance: Instance, alpha: ArrayLike, b: float, tol: float = DEFAULT
     tol : float
         The largest relative gap that counts as optimal.
     """
-    n, t, C, y = instance.n, instance.t, instance.C, instance.y
+    n, t, C, y = instance.n, instance.t, np.tile(instance.prices, 2), instance.y
     alpha = valid.vector("alpha", alpha, 2 * n, "two multipliers for each row of X")
     b, tol = valid.number("b", b), valid.positive("tol", tol)
 
     # w = Σ α y (φ(x) + y tφ(c)), collected into one weight for each point and one for c.
-    points, weights = instance._X_and_c, np.append(alpha[:n] - alpha[n:], t * alpha.sum())
+    points, weights = (
+        instance.points,
+        np.append(alpha[:n] - alpha[n:], t * alpha.sum() * instance.shift.weights),
+    )
     w_dot = kernel_sum(instance.kernel, points, points[weights != 0], weights[weights != 0])
     w_squared = float(weights @ w_dot)
-    margins = y * (np.tile(w_dot[:n], 2) + y * t * w_dot[n] + b)
+    margins = y * (np.tile(w_dot[:n], 2) + y * t * (instance.shift.weights @ w_dot[n:]) + b)
     shortfall, excess = np.maximum(1 - margins, 0), np.maximum(margins - 1, 0)
 
     if instance.hard_margin:
-        least = float(margins.min())  # (w, b) / least is feasible
+        least = float(margins[C > 0].min())  # (w, b) / least is feasible
         primal = w_squared / (2 * least**2) if least > 0 else math.inf
         slackness = np.abs(alpha) @ (excess + shortfall)
     else:
-        primal = w_squared / 2 + C * float(shortfall.sum())
+        primal = w_squared / 2 + float(C @ shortfall)
         slackness = np.abs(alpha) @ excess + np.abs(C - alpha) @ shortfall
     dual = float(alpha.sum()) - w_squared / 2
     bounded = 0 < primal < math.inf
     sizes = np.abs(alpha) if alpha.any() else np.ones(1)
     residuals = {
-        "primal_feasibility": float(shortfall.max()) if instance.hard_margin else 0.0,
-        "dual_feasibility": float(max(0.0, -alpha.min(), alpha.max() - C) / sizes.max()),
+        "primal_feasibility": float(shortfall[C > 0].max()) if instance.hard_margin else 0.0,
+        "dual_feasibility": float(max(0.0, -alpha.min(), (alpha - C).max()) / sizes.max()),
         "stationarity": float(abs(weights[:n].sum()) / sizes.sum()),
         "complementarity": float(slackness / primal) if bounded else math.inf,
     }

@@ -1,69 +1,79 @@
 """One SVML problem: its data and parameters, checked once."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._kernels import BUILT_IN, Kernel, diagonal, require_positive_semidefinite
-from .._support import Array, valid
+from .._kernels import KernelLike, checked_features, diagonal, kernel_sum, require_kernel
+from .._support import Array, Indices, Mask, valid
+from ._shift import Shift
 
-KERNEL_CHECK_ROWS = 2000  # the eigenvalues of this many rows take about a second
+EPS = float(np.finfo(float).eps)
 
 
 @dataclass(frozen=True, eq=False, init=False)
 class Instance:
-    """The points φ(x_i) ± tφ(c), labelled ±1, for a support vector machine to separate.
+    """The points φ(x_i) ± tv, labelled ±1, for a support vector machine to separate.
 
     Parameters
     ----------
     X : array of shape (n, d)
         The points. They are copied, and the copy is read-only.
-    c : array of shape (d,)
-        The shift, in input space: a training point, zeros or any other vector.
+    c : array of shape (d,), or Shift
+        The shift v. A vector c of input space, such as a training point or zeros, stands for φ(c).
     t : float
-        The length of the shift in units of φ(c). Not zero; the slides use 0.01.
+        The length of the shift in units of v. Not zero; the slides use 0.01.
     C : float
         The price of slack. ``math.inf`` asks for a hard margin.
-    kernel : RBF, Linear, Polynomial or callable
+    kernel : Kernel or callable
         A callable takes arrays of shapes (n, d) and (m, d) and returns the (n, m) kernel matrix.
-        It is checked to be positive semidefinite on c and up to 2,000 of the rows.
+        One that is not built in is checked to be positive semidefinite on up to 2,000 of the points.
+    sample_weight : array of shape (n,), optional
+        A weight multiplies its row's C. So 2 is a repeated row, and 0 a removed one.
     """
 
     X: Array
-    c: Array
+    c: Any
     t: float
     C: float
-    kernel: Kernel
+    kernel: KernelLike
+    sample_weight: Array | None = None
 
-    def __init__(self, X: ArrayLike, c: ArrayLike, t: float, C: float, kernel: Kernel) -> None:
-        points = valid.matrix("X", X).copy()
-        shift = valid.vector("c", c, points.shape[1], "one entry for each column of X").copy()
-        points.flags.writeable = shift.flags.writeable = False
+    def __init__(
+        self,
+        X: ArrayLike,
+        c: ArrayLike | Shift,
+        t: float,
+        C: float,
+        kernel: KernelLike,
+        sample_weight: ArrayLike | None = None,
+    ) -> None:
+        X = _read_only(valid.matrix("X", X))
+        if isinstance(c, Shift):
+            valid.matrix("c.points", c.points, X.shape[1])
+        else:
+            c = _read_only(valid.vector("c", c, X.shape[1], "one entry for each column of X"))
         if valid.number("t", t) == 0:
             raise ValueError("t must not be zero: the two copies of each point would coincide")
         C = valid.positive("C", C, or_infinite=True)
-        self.__dict__.update(X=points, c=shift, t=float(t), C=C, kernel=kernel)
+        if sample_weight is not None:
+            sample_weight = _read_only(valid.weights("sample_weight", sample_weight, len(X)))
+        self.__dict__.update(X=X, c=c, t=float(t), C=C, kernel=kernel, sample_weight=sample_weight)
         self._check_kernel()
 
     def _check_kernel(self) -> None:
-        if not callable(self.kernel) or isinstance(self.kernel, type):
-            raise ValueError(
-                f"kernel must be like RBF(sigma=1.0), or a function of two arrays, not {self.kernel!r}"
-            )
-        if not isinstance(self.kernel, BUILT_IN):
-            sample = np.vstack([self.X[:: math.ceil(self.n / KERNEL_CHECK_ROWS)], self.c])
-            shape = np.shape(self.kernel(sample, sample[:1]))
-            if shape != (len(sample), 1):
-                raise ValueError(f"kernel(X, Z) must have the shape (len(X), len(Z)), but returned {shape}")
-            require_positive_semidefinite(np.asarray(self.kernel(sample, sample), dtype=float))
+        require_kernel(self.kernel, self.points)
         with np.errstate(over="ignore"):
-            norms = diagonal(self.kernel, self._X_and_c)
-        if not np.isfinite(norms).all():
+            squares = diagonal(self.kernel, self.points)
+        if not np.isfinite(squares).all():
             raise ValueError("kernel overflows on X or c: rescale the data")
-        if self.t**2 * norms[-1] <= 0:
+        size = np.abs(self.shift.weights) @ np.sqrt(np.abs(squares[self.n :]))
+        # The second test finds terms that cancel, which leave only their rounding.
+        if self.t * self.t * self.shift_squared <= 0 or self.shift_squared <= 4 * EPS * size * size:
             raise ValueError("c is zero in feature space (t² K(c, c) = 0), so it shifts nothing")
 
     @property
@@ -82,38 +92,71 @@ class Instance:
         return math.isinf(self.C)
 
     @property
-    def _X_and_c(self) -> Array:
-        return np.vstack([self.X, self.c])
+    def prices(self) -> Array:
+        """C times each row's weight: the bound on its two multipliers. A weight of 0 gives 0, whatever C."""
+        if self.sample_weight is None:
+            return np.full(self.n, self.C)
+        return np.where(self.sample_weight > 0, self.C, 0.0) * self.sample_weight
+
+    @property
+    def shift(self) -> Shift:
+        """v as a `Shift`, however c was given."""
+        return self.c if isinstance(self.c, Shift) else Shift(self.c[None], [1.0])
+
+    @property
+    def points(self) -> Array:
+        """The rows of X and then the shift's points. The optimal w lies in the span of their φ."""
+        return np.vstack([self.X, self.shift.points])
+
+    @cached_property
+    def shift_dots(self) -> Array:
+        """v·φ(x_i) for each row, which is K(x_i, c) for a single point c."""
+        return _read_only(self._dot_shift(self.X))
+
+    @cached_property
+    def shift_squared(self) -> float:
+        """‖v‖², which is K(c, c) for a single point c."""
+        return float(self.shift.weights @ self._dot_shift(self.shift.points))
+
+    def _dot_shift(self, Z: Array) -> Array:
+        return kernel_sum(self.kernel, Z, self.shift.points, self.shift.weights)
+
+    def subset(self, rows: Indices | Mask) -> "Instance":
+        """The same problem on some of the rows."""
+        weights = None if self.sample_weight is None else self.sample_weight[rows]
+        return replace(self, X=self.X[rows], sample_weight=weights)
 
     def shifted_features(self) -> Array:
-        """The 2n points φ(x_i) + y_i tφ(c), for a kernel with a ``features`` method."""
-        kernel: Any = self.kernel
-        if not hasattr(kernel, "features"):
-            raise ValueError(
-                f"kernel {kernel!r} has no explicit feature map; use kernel_primal or kernel_dual"
-            )
-        phi = kernel.features(self._X_and_c)
-        return np.tile(phi[:-1], (2, 1)) + np.outer(self.y, self.t * phi[-1])
+        """The 2n points φ(x_i) + y_i tv, for a kernel with a ``features`` method."""
+        phi = checked_features(self.kernel, self.points)
+        return np.tile(phi[: self.n], (2, 1)) + np.outer(self.y, self.t * self.shift.weights @ phi[self.n :])
 
     def shifted_gram(self) -> Array:
         """The 2n × 2n kernel matrix (1)–(2) of the shifted points."""
-        n, t, K = self.n, self.t, self.kernel(self._X_and_c, self._X_and_c)
-        K_xc, K_cc = K[:n, n], K[n, n]
+        n, t, K = self.n, self.t, self.kernel(self.X, self.X)
+        K_xc, K_cc = self.shift_dots, self.shift_squared
         gram = np.empty((2 * n, 2 * n))
         halves = ((1, slice(n)), (-1, slice(n, None)))
         for y_i, rows in halves:
             for y_j, columns in halves:
-                np.add(K[:n, :n], y_j * t * K_xc[:, None], out=gram[rows, columns])
+                np.add(K, y_j * t * K_xc[:, None], out=gram[rows, columns])
                 gram[rows, columns] += y_i * t * K_xc + y_i * y_j * t**2 * K_cc
         return gram
 
     def cross_kernel(self, Z: ArrayLike) -> Array:
         """The kernel (3) between the 2n shifted points and unshifted points, of shape (2n, len(Z))."""
-        K = self.kernel(self._X_and_c, valid.matrix("Z", Z, self.X.shape[1]))
-        return np.tile(K[:-1], (2, 1)) + np.outer(self.y, self.t * K[-1])
+        Z = valid.matrix("Z", Z, self.X.shape[1])
+        return np.tile(self.kernel(self.X, Z), (2, 1)) + np.outer(self.y, self.t * self._dot_shift(Z))
+
+
+def _read_only(array: Array) -> Array:
+    array = array.copy()
+    array.flags.writeable = False
+    return array
 
 
 def collapse_threshold(instance: Instance) -> float:
-    """The C at and below which every multiplier equals C, and the data no longer shape the surface."""
-    K_c, t = instance.kernel(instance.c[None], instance._X_and_c)[0], abs(instance.t)
-    return float(1 / (instance.n * t * (2 * t * K_c[-1] + np.ptp(K_c[:-1]))))
+    """The C at and below which every multiplier is at its bound, and the data no longer shape the surface."""
+    total = instance.n if instance.sample_weight is None else instance.sample_weight.sum()
+    t, reach = abs(instance.t), np.ptp(instance.shift_dots[instance.prices > 0])
+    return float(1 / (total * t * (2 * t * instance.shift_squared + reach)))

@@ -7,12 +7,13 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._kernels import diagonal
+from .._kernels import diagonal, kernel_sum
 from .._support import Array, Indices, valid
-from .._surface import Expansion
+from .._surface import Surface
 from ._certificate import DEFAULT_TOL, Certificate, certify
-from ._instance import Instance
+from ._instance import EPS, Instance
 
+ZERO_TUBE = 1e-7  # the solvers leave up to this much of an ε that is zero
 FLOAT64_LIMIT = 1e9  # of C · max K: rounding costs a gap of about 1e-16 times that for each support vector
 
 
@@ -47,7 +48,9 @@ class Solution:
         alpha.flags.writeable = False
         self.__dict__.update(instance=instance, alpha=alpha)
         if b is None:
-            b = midpoint_intercept(self._w(instance.X), self.epsilon)
+            w_dots = kernel_sum(instance.kernel, instance.X, self.support_vectors, self.beta[self.support])
+            w_dots += instance.t * alpha.sum() * instance.shift_dots
+            b = midpoint_intercept(w_dots, self.epsilon, instance.sample_weight)
         self.__dict__.update(certificate=certify(instance, alpha, b, tol), b=float(b))
 
     @property
@@ -62,13 +65,16 @@ class Solution:
 
     @property
     def support_vectors(self) -> Array:
-        """The rows with β_i ≠ 0. The shift c is one more kernel term."""
+        """The rows with β_i ≠ 0. Each point of the shift is one more kernel term."""
         return self.instance.X[self.support]
 
     @property
     def epsilon(self) -> float:
-        """ε = t w·φ(c) − 1. If positive, points with |f| ≤ ε cost nothing."""
-        return float(self.instance.t * self._w(self.instance.c[None])[0] - 1)
+        """ε = t w·v − 1, where v is the shift. If positive, points with −ε ≤ f ≤ ε cost nothing."""
+        instance, t = self.instance, self.instance.t
+        return float(
+            t * (self.beta @ instance.shift_dots + t * self.alpha.sum() * instance.shift_squared) - 1
+        )
 
     @property
     def objective(self) -> float:
@@ -78,25 +84,23 @@ class Solution:
     @property
     def w_norm(self) -> float:
         """‖w‖, the reciprocal of the margin."""
-        return self._w.norm
+        return self.surface.norm
 
     def decision_function(self, Z: ArrayLike) -> Array:
         """f(z) of (4) for each row. The surface is f = 0."""
-        return self._surface(valid.matrix("Z", Z, self.instance.X.shape[1]))
+        return self.surface(valid.matrix("Z", Z, self.instance.X.shape[1]))
 
     def distance(self, Z: ArrayLike) -> Array:
-        """|f(z)| / ‖w‖ of (13)–(14): the distance from φ(z) to the surface in feature space."""
+        """abs(f(z)) / ‖w‖ of (13)–(14): the distance from φ(z) to the surface in feature space."""
         return np.abs(self.decision_function(Z)) / self.w_norm
 
     @cached_property
-    def _w(self) -> Expansion:
-        centres = np.vstack([self.support_vectors, self.instance.c])
-        weights = np.append(self.beta[self.support], self.instance.t * self.alpha.sum())
-        return Expansion(self.instance.kernel, centres, weights, 0.0)
-
-    @property
-    def _surface(self) -> Expansion:
-        return Expansion(self._w.kernel, self._w.centres, self._w.weights, self.b)
+    def surface(self) -> Surface:
+        """The surface (4): call it for f, or use its gradient, projection and mesh."""
+        instance, shift = self.instance, self.instance.shift
+        centres = np.vstack([self.support_vectors, shift.points])
+        weights = np.append(self.beta[self.support], instance.t * self.alpha.sum() * shift.weights)
+        return fitted_surface(instance, centres, weights, self.b, self.epsilon)
 
     def __repr__(self) -> str:
         return (
@@ -106,9 +110,22 @@ class Solution:
         )
 
 
-def midpoint_intercept(w_dot_phi: Array, epsilon: float) -> float:
-    """The middle of the optimal b, which lie between the two central values of −w·φ(x_i) ± ε."""
-    return -float(np.median(np.concatenate([w_dot_phi - epsilon, w_dot_phi + epsilon])))
+def fitted_surface(instance: Instance, centres: Array, weights: Array, b: float, epsilon: float) -> Surface:
+    X = instance.X if instance.sample_weight is None else instance.X[instance.sample_weight > 0]
+    tube = epsilon if epsilon > ZERO_TUBE else 0.0
+    return Surface(instance.kernel, centres, weights, b, X, tube)
+
+
+def midpoint_intercept(w_dot_phi: Array, epsilon: float, weights: Array | None = None) -> float:
+    """The middle of the optimal b, which are the weighted medians of the 2n values −w·φ(x_i) ± ε."""
+    values = np.concatenate([w_dot_phi - epsilon, w_dot_phi + epsilon])
+    if weights is None:
+        return -float(np.median(values))
+    order = values.argsort()
+    below = np.tile(weights, 2)[order].cumsum()
+    # Half the weight often lies exactly on each side of a gap, and the sum's rounding must not hide that.
+    ends = np.searchsorted(below, below[-1] / 2 * (1 + len(below) * EPS * np.array([-1, 1])))
+    return -float(values[order[ends]].mean())
 
 
 def unmet_hard_margin() -> ValueError:
@@ -120,8 +137,8 @@ def unmet_hard_margin() -> ValueError:
 
 def precision_advice(instance: Instance, largest_multiplier: float = 0.0) -> str:
     """What to tell the user if the problem is too badly scaled for float64; otherwise nothing."""
-    name, size = ("max α", largest_multiplier) if instance.hard_margin else ("C", instance.C)
-    product = size * diagonal(instance.kernel, instance._X_and_c).max()
+    name, size = ("max α", largest_multiplier) if instance.hard_margin else ("C", instance.prices.max())
+    product = size * diagonal(instance.kernel, instance.points).max()
     if product < FLOAT64_LIMIT / 10:
         return ""
     return (

@@ -2,15 +2,15 @@
 
 import math
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._kernels import Kernel, diagonal
+from .._kernels import KernelLike, diagonal
 from .._support import Array, Indices, valid
-from .._surface import Expansion
+from .._surface import Surface
 from ._certificate import DEFAULT_TOL, FEASIBILITY_TOL, Certificate
 from ._solution import NotCertifiedWarning
 
@@ -44,7 +44,7 @@ class OneClassSolution:
     rho: float
     radius: float
     certificate: Certificate
-    _centre: Expansion
+    _centre: Surface
 
     @property
     def objective(self) -> float:
@@ -55,6 +55,11 @@ class OneClassSolution:
     def support(self) -> Indices:
         """The rows whose multiplier is more than rounding."""
         return np.flatnonzero(self.alpha > FEASIBILITY_TOL)
+
+    @property
+    def surface(self) -> Surface:
+        """The zero set of `decision_function`."""
+        return replace(self._centre, intercept=-self.rho)
 
     def decision_function(self, Z: ArrayLike) -> Array:
         """Σ α_j K(x_j, z) − ρ for each row."""
@@ -68,10 +73,10 @@ class OneClassSolution:
 
 
 def one_class_solution(
-    X: Array, kernel: Kernel, C: float, alpha: Array, *, sphere: bool, tol: float = DEFAULT_TOL
+    X: Array, kernel: KernelLike, C: float, alpha: Array, *, sphere: bool, tol: float = DEFAULT_TOL
 ) -> OneClassSolution:
     """Complete α with its best offset, and certify it for the sphere or for the one-class SVM."""
-    centre = Expansion(kernel, X[alpha != 0], alpha[alpha != 0], 0.0)
+    centre = Surface(kernel, X[alpha != 0], alpha[alpha != 0], 0.0, X)
     dots, norms, squared = centre(X), diagonal(kernel, X), centre.norm**2
     # Both primals are min over a level of: level + C Σ (loss_i − level)₊, plus a term in α alone.
     if sphere:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotrs
 
-from .._kernels import Kernel, diagonal
+from .._kernels import KernelLike, diagonal
 from .._support import Array, Indices
 
 EPS = float(np.finfo(float).eps)
@@ -61,7 +61,7 @@ class ThinGram:
         return solution * scale
 
 
-def thin_gram(kernel: Kernel, X: Array) -> ThinGram | None:
+def thin_gram(kernel: KernelLike, X: Array) -> ThinGram | None:
     """Factor by pivoted Cholesky, one kernel column at a time; None if the rank exceeds MAX_RANK."""
     residual = diagonal(kernel, X).astype(float)
     floor = 16 * EPS * residual.max()

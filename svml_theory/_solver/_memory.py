@@ -42,9 +42,11 @@ def _forecast_working_rows(instance: Instance) -> int:
     order = np.random.default_rng(0).permutation(instance.n)
     free = []
     for size in PILOT_SIZES:
-        pilot = replace(instance, X=instance.X[order[:size]], C=instance.C * instance.n / size)
+        pilot = replace(instance.subset(order[:size]), C=instance.C * instance.n / size)
         alpha, _ = maximise_dual(pilot, 1e-3, reserve=lambda rows: None)
-        free.append(max(1, ((alpha > 0) & (alpha < pilot.C)).reshape(2, -1).any(axis=0).sum()))
+        free.append(
+            max(1, ((alpha > 0) & (alpha < np.tile(pilot.prices, 2))).reshape(2, -1).any(axis=0).sum())
+        )
     # Growth by each doubling of n, as a power of 2. Where it is slowing, assume that it goes on slowing.
     earlier, growth = np.clip(np.diff(np.log2(free)), 1e-3, 1)
     doublings = math.log2(instance.n / PILOT_SIZES[-1])

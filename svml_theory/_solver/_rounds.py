@@ -21,15 +21,15 @@ def maximise_dual(instance: Instance, goal: float, reserve: Callable[[int], None
 
     `reserve` is told the size of each dense working set before its matrix is formed.
     """
-    X, c, t, C, n, kernel = instance.X, instance.c[None], instance.t, instance.C, instance.n, instance.kernel
-    shift_dots, shift_squared = t * kernel(c, X)[0], t * t * float(kernel(c, c)[0, 0])
+    X, t, C, n, kernel = instance.X, instance.t, instance.prices, instance.n, instance.kernel
+    shift_dots, shift_squared = t * instance.shift_dots, t * t * instance.shift_squared
     norms = np.sqrt(np.abs(diagonal(kernel, X)))
     kernel_size = max(norms.max() ** 2, shift_squared)
 
     # With β = 0 the best Σα is 1/‖tφ(c)‖². Start from the nearer corner of the box.
-    alpha = np.full((2, n), C if n * C * shift_squared < 1 else 0.0)
+    alpha = np.tile(C, (2, 1)) if C.sum() * shift_squared < 1 else np.zeros((2, n))
     beta_dots, b = np.zeros(n), -alpha.sum() * float(np.median(shift_dots))
-    working_set = WorkingSet(instance, reserve, batch=10 / (C * shift_squared))
+    working_set = WorkingSet(instance, reserve, batch=10 / (C.max() * shift_squared))
     best, stalls, attainable = -np.inf, 0, 0.0
     for round_number in range(200 + n // 20):
         beta, s = alpha[0] - alpha[1], alpha.sum()
@@ -41,7 +41,7 @@ def maximise_dual(instance: Instance, goal: float, reserve: Callable[[int], None
         shortfall = -epsilon - Y * (w_dots + b)
         excess = violations(alpha, shortfall + 2 * noise, C)
 
-        if alpha.min() >= 0 and alpha.max() <= C:
+        if alpha.min() >= 0 and (alpha <= C).all():
             if instance.hard_margin and s > 0 and (w_squared <= noise * s or noise > 1):
                 raise unmet_hard_margin()
             dual = s - w_squared / 2
@@ -54,11 +54,11 @@ def maximise_dual(instance: Instance, goal: float, reserve: Callable[[int], None
         complete = np.count_nonzero(excess[rows] > noise) == np.count_nonzero(excess > noise)
         aim = shortfall[:, rows] + 2 * noise
         subproblem = Subproblem(
-            gram, shift_dots[rows], shift_squared, C, alpha[:, rows], aim, b, beta.sum(), noise
+            gram, shift_dots[rows], shift_squared, C[rows], alpha[:, rows], aim, b, beta.sum(), noise
         )
         alpha[:, rows] = subproblem.solve(
             target=noise / 2 if complete else max(REDUCTION * excess.max(), noise / 2),
-            typical=min(C, max(s, 1 / shift_squared) / len(rows)),
+            typical=min(C.max(), max(s, 1 / shift_squared) / len(rows)),
             kernel_size=kernel_size,
             rough=not complete and round_number < ROUGH_ROUNDS,
         )
@@ -73,11 +73,11 @@ def maximise_dual(instance: Instance, goal: float, reserve: Callable[[int], None
                 beta_dots, change = np.zeros(n), new_beta  # as cheap afresh, and more accurate
             beta_dots += kernel_sum(kernel, X, X[change != 0], change[change != 0])
         del gram, subproblem  # before the next matrix is formed
-    return np.clip(alpha, 0, C).ravel(), midpoint_intercept(w_dots, epsilon)
+    return np.clip(alpha, 0, C).ravel(), midpoint_intercept(w_dots, epsilon, instance.sample_weight)
 
 
-def _gap(alpha: Array, shortfall: Array, C: float) -> float:
+def _gap(alpha: Array, shortfall: Array, C: Array) -> float:
     """primal − dual as a sum of complementary products (to first order, for a hard margin)."""
     slack = np.maximum(shortfall, 0)
-    price = slack.max() * alpha.sum() if np.isinf(C) else np.vdot(C - alpha, slack)
+    price = slack[:, C > 0].max() * alpha.sum() if np.isinf(C.max()) else np.vdot(C - alpha, slack)
     return float(price + np.vdot(alpha, slack - shortfall))

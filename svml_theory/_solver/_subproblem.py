@@ -36,7 +36,7 @@ MAX_PROXIMAL_STEPS = 30
 MAX_NEWTON_STEPS = 60
 
 
-def violations(alpha: Array, shortfall: Array, C: float) -> Array:
+def violations(alpha: Array, shortfall: Array, C: Array) -> Array:
     """By how much each row breaks its KKT conditions; negative if it has room to spare."""
     worst = np.maximum(np.where(alpha != C, shortfall, -np.inf), np.where(alpha != 0, -shortfall, -np.inf))
     return np.maximum(worst[0], worst[1])
@@ -47,7 +47,7 @@ class Subproblem:
     gram: DenseGram | ThinGram
     shift_dots: Array  # t K(x, c)
     shift_squared: float  # t² K(c, c)
-    C: float
+    C: Array
     alpha: Array
     shortfall: Array
     b: float
@@ -61,7 +61,7 @@ class Subproblem:
 
         A `rough` answer may lie outside [0, C]: it is only the next round's starting point.
         """
-        alpha, active = self.alpha.copy(), np.arange(len(self.shift_dots))
+        alpha, C, active = self.alpha.copy(), self.C, np.arange(len(self.shift_dots))
         # τ multiplies the rounding in a margin, which must stay well below a multiplier.
         tau_max = 1e-2 / (max(len(active), 16) * EPS * kernel_size)
         worst = max(violations(self.alpha, self.shortfall, self.C).max(), target)
@@ -80,7 +80,7 @@ class Subproblem:
             crawling = tau == tau_max and worst / 2 < excess.max() < CRAWL
             worst = excess.max()
             if (worst <= target or crawling) and (
-                rough or (self.alpha.min() >= 0 and self.alpha.max() <= self.C)
+                rough or (self.alpha.min() >= 0 and (self.alpha <= self.C).all())
             ):
                 break
             # Set aside the rows that are far from changing sides. The outer loop checks them again.
@@ -89,11 +89,11 @@ class Subproblem:
                 active = active[near]
                 self.gram, self.shift_dots = self.gram.restricted(near), self.shift_dots[near]
                 self.alpha, self.shortfall = self.alpha[:, near], self.shortfall[:, near]
-                self._pattern = self._pattern[:, near]
+                self._pattern, self.C = self._pattern[:, near], self.C[near]
             if worst > target:
                 tau = min(tau * TAU_GROWTH ** (3 if settled else 1), tau_max)
         self.crawled_to = worst if target < worst < CRAWL else 0.0
-        return alpha if rough else np.clip(alpha, 0, self.C)
+        return alpha if rough else np.clip(alpha, 0, C)
 
     def _proximal_step(self, tau: float, worst: float) -> bool:
         """Move α and b by one proximal step. True if the free set was right from the start."""

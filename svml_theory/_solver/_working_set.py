@@ -24,7 +24,7 @@ class WorkingSet:
 
     def renew(self, alpha: Array, excess: Array) -> tuple[Indices, DenseGram | ThinGram]:
         X, kernel = self.instance.X, self.instance.kernel
-        free = ((alpha != 0) & (alpha != self.instance.C)).any(axis=0)
+        free = ((alpha != 0) & (alpha != self.instance.prices)).any(axis=0)
         count = int(free.sum())
         if len(self.rows):
             self.batch = 2 * int((alpha[:, self.rows] != self.alpha).any(axis=0).sum())

@@ -7,11 +7,14 @@ import numpy as np
 from .validation import Array
 
 
-def spread(X: Array) -> float:
+def spread(X: Array, weights: Array | None = None) -> float:
     """The root mean square distance from the mean; 1 if the points coincide."""
     offsets = X - X[0]  # exactly zero for a constant column, which subtracting the mean is not
     unit = np.abs(offsets).max()
-    return float(unit * math.sqrt((offsets / unit).var(axis=0).sum())) if unit else 1.0
+    if not unit:
+        return 1.0
+    offsets = offsets / unit - np.average(offsets / unit, axis=0, weights=weights)
+    return float(unit * math.sqrt(np.average(offsets**2, axis=0, weights=weights).sum()))
 
 
 def sample(X: Array, most: int) -> Array:

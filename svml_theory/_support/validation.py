@@ -14,7 +14,7 @@ Mask = NDArray[np.bool_]
 
 def finite_array(name: str, value: ArrayLike) -> Array:
     try:
-        if np.iscomplexobj(value):
+        if np.iscomplexobj(np.asarray(value)):
             raise TypeError("it is complex")
         array = np.asarray(value, dtype=np.float64)
     except (TypeError, ValueError) as error:
@@ -42,6 +42,16 @@ def vector(name: str, value: ArrayLike, length: int, reason: str) -> Array:
     array = np.atleast_1d(finite_array(name, value))
     if array.shape != (length,):
         raise ValueError(f"{name} must be a vector of length {length} ({reason}); its shape is {array.shape}")
+    return array
+
+
+def weights(name: str, value: ArrayLike, rows: int) -> Array:
+    array = finite_array(name, value)
+    array = vector(name, array if array.ndim else np.full(rows, array), rows, "one for each row of X")
+    if array.min() < 0:
+        raise ValueError(f"{name} must not be negative, but is {array.min():g} at index {array.argmin()}")
+    if not array.any():
+        raise ValueError(f"{name} is zero for every row; at least one weight must be positive")
     return array
 
 

@@ -1,6 +1,6 @@
 """The surface f = 0: its values, its gradient and its nearest points."""
 
-from ._expansion import Expansion
-from ._projection import Projection, Projector
+from ._projection import Projection
+from ._surface import Surface
 
-__all__ = ["Expansion", "Projection", "Projector"]
+__all__ = ["Projection", "Surface"]

@@ -1,14 +1,16 @@
 """The nearest point of a surface f = 0, in input space."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from .._kernels import RBF
-from .._support import Array, Mask
-from ._expansion import Expansion
+from .._support import Array, Mask, background, sample, spread
 
+if TYPE_CHECKING:
+    from ._surface import Surface
+
+SEEDS = 300  # rows of the data, and as many background points, whose projections map out the surface
 BLOCK_ROWS = 20_000
 MAX_ITERATIONS = 80
 CAREFUL_PACE = 1 / 16
@@ -36,12 +38,13 @@ class Projector:
     """Local search for the foot of a perpendicular, helped by known points of the surface.
 
     Far from the data an RBF surface is flat and shows no way to go, so such a search starts from
-    the nearest anchor: the projection of one of the `seeds`.
+    the nearest anchor: the projection of one of the seeds.
     """
 
-    def __init__(self, surface: Expansion, spread: float, seeds: Array) -> None:
+    def __init__(self, surface: "Surface") -> None:
         self.surface = surface
-        self.length = min(spread, surface.kernel.sigma) if isinstance(surface.kernel, RBF) else spread
+        self.length = min(spread(surface.X), surface.kernel.width or np.inf)
+        seeds = np.vstack([sample(surface.X, SEEDS), background(surface.X, SEEDS)])
         anchors = self._descend(seeds, seeds)
         self.anchors = anchors[np.isfinite(anchors[:, 0])]
 

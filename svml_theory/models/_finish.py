@@ -1,7 +1,5 @@
 """Turn an interior-point answer, whose multipliers are never exactly 0 or C, into one with a real support."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.linalg import lu_factor, lu_solve
 
@@ -58,11 +56,11 @@ def _solve_active_set(start: Solution, tau: float) -> Solution:
 def _gram(instance: Instance, copies: Indices) -> Array:
     rows, position = np.unique(copies % instance.n, return_inverse=True)
     position += len(rows) * (copies >= instance.n)
-    return replace(instance, X=instance.X[rows]).shifted_gram()[np.ix_(position, position)]
+    return instance.subset(rows).shifted_gram()[np.ix_(position, position)]
 
 
 def _margins(instance: Instance, alpha: Array, b: float) -> Array:
-    points, n, y = instance._X_and_c, instance.n, instance.y
-    weights = np.append(alpha[:n] - alpha[n:], instance.t * alpha.sum())
+    points, n, y = instance.points, instance.n, instance.y
+    weights = np.append(alpha[:n] - alpha[n:], instance.t * alpha.sum() * instance.shift.weights)
     w_dots = kernel_sum(instance.kernel, points, points[weights != 0], weights[weights != 0])
-    return y * (np.tile(w_dots[:n], 2) + b) + instance.t * w_dots[n]
+    return y * (np.tile(w_dots[:n], 2) + b) + instance.t * instance.shift.weights @ w_dots[n:]

@@ -100,8 +100,8 @@ class Model(NamedProblem):
         """(K, C) → (aK, C/a) divides α by a and changes nothing else, but solvers care about the scale."""
         yield self, 1.0
         instance = self.instance
-        norms = diagonal(instance.kernel, instance._X_and_c)
-        typical = min(instance.C, 1 / (instance.t**2 * norms[-1]))
+        norms = diagonal(instance.kernel, instance.points)
+        typical = min(instance.C, 1 / (instance.t**2 * instance.shift_squared))
         for a in (typical, 1 / norms.max(), np.sqrt(typical / norms.max()), 1e3 * typical):
             yield self._build(replace(instance, kernel=_Scaled(instance.kernel, a), C=instance.C / a)), a
 

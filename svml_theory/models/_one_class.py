@@ -6,7 +6,7 @@ import cvxpy as cp
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._kernels import Kernel
+from .._kernels import KernelLike
 from .._problem import DEFAULT_TOL, OneClassSolution, checked_price, one_class_solution
 from .._support import valid
 from ._factor import factor, require_small
@@ -40,7 +40,7 @@ class OneClassModel(NamedProblem):
 
 
 class _Data:
-    def __init__(self, X: ArrayLike, C: float, kernel: Kernel) -> None:
+    def __init__(self, X: ArrayLike, C: float, kernel: KernelLike) -> None:
         self.X, self.kernel = valid.matrix("X", X), kernel
         self.n = len(self.X)
         self.C = checked_price(C, self.n)
@@ -49,7 +49,7 @@ class _Data:
         self.norms = (self.phi**2).sum(axis=1)
 
 
-def ocsvm_primal(X: ArrayLike, C: float, kernel: Kernel) -> OneClassModel:
+def ocsvm_primal(X: ArrayLike, C: float, kernel: KernelLike) -> OneClassModel:
     """min ½‖w‖² − ρ + CΣξ  s.t.  w·φ(x_i) ≥ ρ − ξ_i,  ξ ≥ 0."""
     data = _Data(X, C, kernel)
     w, rho = cp.Variable(data.phi.shape[1], name="w"), cp.Variable(name="rho")
@@ -59,7 +59,7 @@ def ocsvm_primal(X: ArrayLike, C: float, kernel: Kernel) -> OneClassModel:
     return OneClassModel(data, objective, {"margin": data.phi @ w >= rho - xi, **slack}, sphere=False)
 
 
-def ocsvm_dual(X: ArrayLike, C: float, kernel: Kernel) -> OneClassModel:
+def ocsvm_dual(X: ArrayLike, C: float, kernel: KernelLike) -> OneClassModel:
     """max −½ ΣΣ α_i α_j K(x_i, x_j)  s.t.  Σα = 1,  0 ≤ α ≤ C."""
     data = _Data(X, C, kernel)
     alpha = cp.Variable(data.n, name="alpha")
@@ -68,7 +68,7 @@ def ocsvm_dual(X: ArrayLike, C: float, kernel: Kernel) -> OneClassModel:
     return OneClassModel(data, objective, {"balance": cp.sum(alpha) == 1, **box(alpha, data.C)}, sphere=False)
 
 
-def sphere_primal(X: ArrayLike, C: float, kernel: Kernel) -> OneClassModel:
+def sphere_primal(X: ArrayLike, C: float, kernel: KernelLike) -> OneClassModel:
     """min R² + CΣξ  s.t.  ‖φ(x_i) − a‖² ≤ R² + ξ_i,  ξ ≥ 0.
 
     The variable ``power`` is ‖a‖² − R², which makes the constraints linear. The centre a is ``centre``.
@@ -82,7 +82,7 @@ def sphere_primal(X: ArrayLike, C: float, kernel: Kernel) -> OneClassModel:
     return OneClassModel(data, objective, {"margin": inside, **slack}, sphere=True)
 
 
-def sphere_dual(X: ArrayLike, C: float, kernel: Kernel) -> OneClassModel:
+def sphere_dual(X: ArrayLike, C: float, kernel: KernelLike) -> OneClassModel:
     """max Σ α_i K(x_i, x_i) − ΣΣ α_i α_j K(x_i, x_j)  s.t.  Σα = 1,  0 ≤ α ≤ C."""
     data = _Data(X, C, kernel)
     alpha = cp.Variable(data.n, name="alpha")

@@ -45,8 +45,8 @@ def kernel_primal(instance: Instance) -> Model:
     basis of the span, and the variable ``w`` holds those of w. The names are `linear_primal`'s.
     """
     require_small(instance.n)
-    L, y, t = factor(instance.kernel(instance._X_and_c, instance._X_and_c)), instance.y, instance.t
-    phi_x, phi_c = np.tile(L[:-1], (2, 1)), L[-1]
+    L, y, t = factor(instance.kernel(instance.points, instance.points)), instance.y, instance.t
+    phi_x, phi_c = np.tile(L[: instance.n], (2, 1)), instance.shift.weights @ L[instance.n :]
     w, b = cp.Variable(L.shape[1], name="w"), cp.Variable(name="b")
     xi, penalty, slack = slack_terms(2 * instance.n, instance.C)
 

@@ -132,7 +132,7 @@ def test_plots_of_any_number_of_columns(command, view, svml):
         ("fit arcs.csv --out nowhere/a.csv", "does not exist"),
         ("cluster arcs.csv --out a.xlsx", "as a workbook"),
         ("fit arcs.csv --degree 3", "belongs to the poly kernel"),
-        ("fit arcs.csv --kernel poly --sigma 1", "belongs to the rbf kernel"),
+        ("fit arcs.csv --kernel poly --sigma 1", "belongs to the imq or rbf kernel"),
         ("fit arcs.csv --plot a.png --plot-columns x,x", "two of the columns"),
         ("fit arcs.csv --columns x,w", "no columns named 'w'"),
         ("fit arcs.csv --columns name", "column 'name'"),

@@ -9,7 +9,7 @@ from svml_theory import SVCL, SVMLC, KPCAClustering
 from svml_theory._clustering import _sign_rule
 from svml_theory._kernels import Linear
 from svml_theory._support.synthetic import two_arcs
-from svml_theory._surface import Expansion
+from svml_theory._surface import Surface
 
 CENTRES = [[0, 0], [10, 0], [0, 10]]
 BLOBS = make_blobs(150, centers=CENTRES, random_state=0)
@@ -95,7 +95,7 @@ def test_the_default_depends_on_the_surface():
 
 
 def test_the_printed_rule_on_a_straight_surface():
-    line = Expansion(Linear(), np.ones((1, 1)), np.ones(1), 0.0)  # f(x) = x
+    line = Surface(Linear(), np.ones((1, 1)), np.ones(1), 0.0)  # f(x) = x
 
     def labels(*points):
         return _sign_rule.over_all_pairs(line, np.array(points)[:, None]).tolist()

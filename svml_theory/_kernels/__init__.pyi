@@ -1,0 +1,15 @@
+from ._base import Kernel as Kernel
+from ._base import KernelLike as KernelLike
+from ._base import as_kernel as as_kernel
+from ._base import blocks as blocks
+from ._base import diagonal as diagonal
+from ._base import kernel_sum as kernel_sum
+from ._checks import checked_features as checked_features
+from ._checks import require_kernel as require_kernel
+from ._checks import require_positive_semidefinite as require_positive_semidefinite
+from ._names import KERNEL_NAMES as KERNEL_NAMES
+from ._names import named_kernel as named_kernel
+from .imq import InverseMultiquadric as InverseMultiquadric
+from .linear import Linear as Linear
+from .poly import Polynomial as Polynomial
+from .rbf import RBF as RBF

@@ -1,0 +1,35 @@
+"""A shift that is any vector of feature space."""
+
+from dataclasses import dataclass
+
+from numpy.typing import ArrayLike
+
+from .._support import Array, valid
+
+SHOWN_ENTRIES = 100
+
+
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class Shift:
+    """The vector v = Σ weights[j] φ(points[j]), to stand where the slides have φ(c).
+
+    Parameters
+    ----------
+    points : array of shape (p, d)
+    weights : array of shape (p,)
+        Of any sign. Both arrays are copied, and the copies are read-only.
+    """
+
+    points: Array
+    weights: Array
+
+    def __init__(self, points: ArrayLike, weights: ArrayLike) -> None:
+        points = valid.matrix("points", points).copy()
+        weights = valid.vector("weights", weights, len(points), "one for each of the shift's points").copy()
+        points.flags.writeable = weights.flags.writeable = False
+        self.__dict__.update(points=points, weights=weights)
+
+    def __repr__(self) -> str:
+        if self.points.size > SHOWN_ENTRIES:
+            return f"<Shift of {len(self.points)} points>"
+        return f"Shift({self.points.tolist()}, {self.weights.tolist()})"

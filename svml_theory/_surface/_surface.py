@@ -1,0 +1,101 @@
+"""A sum of kernel terms and its zero set: the form of every surface here."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._kernels import Kernel, KernelLike, as_kernel, blocks
+from .._support import Array, valid
+from ._projection import Projection, Projector
+
+
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class Surface:
+    """The hypersurface f = 0, where f(z) = Σ weights[j] K(z, centres[j]) + intercept. Call it for f.
+
+    Parameters
+    ----------
+    kernel : Kernel or callable
+    centres : array of shape (m, d)
+    weights : array of shape (m,)
+    intercept : float
+    X : array of shape (n, d), optional
+        The rows that the surface was fitted to, which say where to look for it. By default the centres.
+    tube : float
+        The half-width, in f, of the band round the surface in which points cost nothing.
+    """
+
+    kernel: Kernel
+    centres: Array
+    weights: Array
+    intercept: float
+    X: Array
+    tube: float
+
+    def __init__(
+        self,
+        kernel: KernelLike,
+        centres: ArrayLike,
+        weights: ArrayLike,
+        intercept: float,
+        X: ArrayLike | None = None,
+        tube: float = 0.0,
+    ) -> None:
+        centres = valid.matrix("centres", centres)
+        self.__dict__.update(
+            kernel=as_kernel(kernel),
+            centres=centres,
+            weights=valid.vector("weights", weights, len(centres), "one for each centre"),
+            intercept=valid.number("intercept", intercept),
+            X=centres if X is None else valid.matrix("X", X, centres.shape[1]),
+            tube=valid.non_negative("tube", tube),
+        )
+
+    def __call__(self, Z: ArrayLike) -> Array:
+        """f at each row."""
+        return self.kernel.weighted_sum(self._queries(Z), self.centres, self.weights) + self.intercept
+
+    def gradient(self, Z: ArrayLike) -> Array:
+        """∇f at each row, of shape (len(Z), d). On the surface it is a normal."""
+        Z = self._queries(Z)
+        gradients = np.empty(Z.shape)
+        for rows in blocks(len(Z), len(self.centres)):
+            gradients[rows] = self.kernel.gradient(Z[rows], self.centres, self.weights)
+        return gradients
+
+    def project(self, Z: ArrayLike) -> Projection:
+        """The nearest point of the surface to each row, and the distance to it in input space.
+
+        The search is local, so a nearer branch may be missed. Rows for which it does not converge
+        are flagged in the result.
+        """
+        return self._projector(valid.matrix("Z", Z, self.centres.shape[1]))
+
+    @cached_property
+    def norm(self) -> float:
+        """‖w‖, where f(z) = w·φ(z) + intercept."""
+        squared = self.weights @ self.kernel.weighted_sum(self.centres, self.centres, self.weights)
+        return math.sqrt(max(float(squared), 0.0))
+
+    @cached_property
+    def _projector(self) -> Projector:
+        return Projector(self)
+
+    def _queries(self, Z: ArrayLike) -> Array:
+        columns = self.centres.shape[1]
+        return np.empty((0, columns)) if np.shape(Z) == (0, columns) else valid.matrix("Z", Z, columns)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}  # without what is cached
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state.pop("norm", None)  # version 1 stored it, and had neither X nor tube
+        Surface.__init__(self, **state)
+
+    def __repr__(self) -> str:
+        terms, columns = self.centres.shape
+        return f"<Surface in {columns} dimensions: {terms} terms of {self.kernel!r}>"
