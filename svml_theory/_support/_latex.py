@@ -7,12 +7,13 @@ _COMMANDS = {
     "<": "textless",
     ">": "textgreater",
     "|": "textbar",
+    "`": "textasciigrave",
+    "'": "textquotesingle",
 }
 _ESCAPES = str.maketrans(
     {character: rf"\{command}{{}}" for character, command in _COMMANDS.items()}
     | {character: "\\" + character for character in "#$%&_{}"}
     | {character: f"{{{character}}}" for character in "[]*"}  # or a \\ before them takes them as options
-    | {character: character + r"\kern0pt{}" for character in "`'"}  # or pairs of them become ligatures
     | {'"': r"\texttt{\char34}"}
 )
 
