@@ -1,18 +1,22 @@
-"""Judge an answer from first principles. Nothing here is shared with a solver but the kernel."""
+"""Judge an answer from first principles. Nothing here is shared with a solver but the kernel.
+
+docs/certificate.md derives the bounds that this file computes.
+"""
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._kernels import kernel_sum
-from .._support import valid
+from .._support import Array, valid
 from ._instance import Instance
+from ._margins import ROUNDOFF, Margins, ever_finer_margins, exact_sum
 
 DEFAULT_TOL = 1e-6
-# Well above the rounding of a sum of multipliers, and too small to hide a gap of DEFAULT_TOL.
-# It does not grow with `tol`: the dual value of infeasible multipliers bounds nothing.
+# Well above the rounding of a sum of multipliers. It does not grow with `tol`, and what a breach this
+# small could do to the gap is counted in `rounding`.
 FEASIBILITY_TOL = 1e-8
 
 
@@ -31,11 +35,14 @@ class Certificate:
 
         - ``primal_feasibility``: how far the least functional margin is below 1 (hard margin only;
           a soft margin takes up the shortfall as slack),
-        - ``dual_feasibility``: the largest violation of 0 ≤ α ≤ C, over max |α|,
-        - ``stationarity``: |Σ y α| / Σ |α|, the condition for b (that for w holds by construction),
+        - ``dual_feasibility``: the largest violation of 0 ≤ α ≤ C, over max abs(α),
+        - ``stationarity``: abs(Σ y α) / Σ abs(α), the condition for b (that for w holds by construction),
         - ``complementarity``: Σ α (margin − 1)₊ + Σ (C − α) ξ, over the primal value.
     tol : float
         The largest gap that counts as optimal.
+    rounding : float
+        A bound on what rounding can have hidden from `gap`: in the kernel's values, in the sums, and in
+        the multipliers' own feasibility.
     """
 
     primal: float
@@ -43,6 +50,7 @@ class Certificate:
     gap: float
     residuals: dict[str, float]
     tol: float
+    rounding: float = 0.0
 
     @property
     def feasible(self) -> bool:
@@ -51,8 +59,13 @@ class Certificate:
 
     @property
     def optimal(self) -> bool:
-        """Whether the multipliers are feasible and the gap is within `tol`."""
-        return self.feasible and abs(self.gap) <= self.tol
+        """Whether the multipliers are feasible, and the gap and its rounding together are within `tol`."""
+        return self.feasible and abs(self.gap) + self.rounding <= self.tol
+
+    @property
+    def decided(self) -> bool:
+        """False if the answer is not called optimal only because rounding leaves that in doubt."""
+        return self.optimal or not self.feasible or abs(self.gap) - self.rounding > self.tol
 
     def _infeasibilities(self) -> list[str]:
         return [
@@ -62,16 +75,22 @@ class Certificate:
         ]
 
     def __str__(self) -> str:
+        residuals = ", ".join(f"{name} {value:.2g}" for name, value in self.residuals.items())
+        if not self.decided:
+            return (
+                f"not certified: gap {self.gap:.3g} is known only to within {self.rounding:.2g}, so rounding "
+                f"hides whether it meets tolerance {self.tol:g} ({residuals})"
+            )
         relation = "within" if abs(self.gap) <= self.tol else "exceeds"
         findings = [*self._infeasibilities(), f"gap {self.gap:.3g} {relation} tolerance {self.tol:g}"]
-        residuals = ", ".join(f"{name} {value:.2g}" for name, value in self.residuals.items())
         return f"{'optimal' if self.optimal else 'not optimal'}: {'; '.join(findings)} ({residuals})"
 
 
 def certify(instance: Instance, alpha: ArrayLike, b: float, tol: float = DEFAULT_TOL) -> Certificate:
     """Judge anyone's answer to an instance by its duality gap and KKT residuals.
 
-    The cost is n kernel values for each support vector, taken in blocks.
+    The cost is n kernel values for each support vector, taken in blocks. Where float64 cannot decide,
+    the rows in doubt are measured again with more digits.
 
     Parameters
     ----------
@@ -83,34 +102,91 @@ def certify(instance: Instance, alpha: ArrayLike, b: float, tol: float = DEFAULT
     tol : float
         The largest relative gap that counts as optimal.
     """
-    n, t, C, y = instance.n, instance.t, np.tile(instance.prices, 2), instance.y
-    alpha = valid.vector("alpha", alpha, 2 * n, "two multipliers for each row of X")
+    alpha = valid.vector("alpha", alpha, 2 * instance.n, "two multipliers for each row of X").reshape(2, -1)
     b, tol = valid.number("b", b), valid.positive("tol", tol)
+    with np.errstate(all="ignore"):  # an overflow gives an infinite gap
+        for margins in ever_finer_margins(instance, alpha, b):
+            certificate, primal_error = _judge(instance, alpha, b, tol, margins)
+            # The gap can be sure while the objective, which users also read, is not.
+            if certificate.decided and not (certificate.optimal and primal_error > tol * certificate.primal):
+                break
+    return certificate
 
-    # w = Σ α y (φ(x) + y tφ(c)), collected into one weight for each point and one for c.
-    points, weights = (
-        instance.points,
-        np.append(alpha[:n] - alpha[n:], t * alpha.sum() * instance.shift.weights),
+
+class _Primal(NamedTuple):
+    value: float
+    error: float
+    excess: float  # over the dual value
+    excess_error: float
+    complementarity: float
+    infeasibility: float
+
+
+def _judge(
+    instance: Instance, alpha: Array, b: float, tol: float, margins: Margins
+) -> tuple[Certificate, float]:
+    """The certificate that these margins support, and the rounding in its primal value."""
+    C, imbalance = instance.prices, exact_sum(alpha * [[1], [-1]])
+    dual = exact_sum(alpha) - margins.w_squared / 2
+    primal = (
+        _hard(alpha, C, dual, margins) if instance.hard_margin else _soft(alpha, C, b * imbalance, margins)
     )
-    w_dot = kernel_sum(instance.kernel, points, points[weights != 0], weights[weights != 0])
-    w_squared = float(weights @ w_dot)
-    margins = y * (np.tile(w_dot[:n], 2) + y * t * (instance.shift.weights @ w_dot[n:]) + b)
-    shortfall, excess = np.maximum(1 - margins, 0), np.maximum(margins - 1, 0)
-
-    if instance.hard_margin:
-        least = float(margins[C > 0].min())  # (w, b) / least is feasible
-        primal = w_squared / (2 * least**2) if least > 0 else math.inf
-        slackness = np.abs(alpha) @ (excess + shortfall)
-    else:
-        primal = w_squared / 2 + float(C @ shortfall)
-        slackness = np.abs(alpha) @ excess + np.abs(C - alpha) @ shortfall
-    dual = float(alpha.sum()) - w_squared / 2
-    bounded = 0 < primal < math.inf
+    outside = np.maximum(np.maximum(-alpha, alpha - C), 0)
     sizes = np.abs(alpha) if alpha.any() else np.ones(1)
+    bounded = 0 < primal.value < math.inf
     residuals = {
-        "primal_feasibility": float(shortfall[C > 0].max()) if instance.hard_margin else 0.0,
-        "dual_feasibility": float(max(0.0, -alpha.min(), (alpha - C).max()) / sizes.max()),
-        "stationarity": float(abs(weights[:n].sum()) / sizes.sum()),
-        "complementarity": float(slackness / primal) if bounded else math.inf,
+        "primal_feasibility": float(primal.infeasibility),
+        "dual_feasibility": float(outside.max() / sizes.max()),
+        "stationarity": float(abs(imbalance) / sizes.sum()),
+        "complementarity": float(primal.complementarity / primal.value) if bounded else math.inf,
     }
-    return Certificate(primal, dual, (primal - dual) / primal if bounded else math.inf, residuals, tol)
+    if not bounded:
+        surely = not 0 < margins.w_squared_error < math.inf or primal.error == 0
+        dual = -math.inf if math.isnan(dual) else dual
+        return Certificate(math.inf, dual, math.inf, residuals, tol, 0.0 if surely else math.inf), 0.0
+
+    # The dual value bounds the optimum only if α is exactly feasible. This is the most that it can be out.
+    breach, farthest = abs(imbalance) + 2 * outside.sum(), (np.abs(margins.shortfall) + margins.error).max()
+    overstated = abs(b * imbalance) + breach * farthest + np.square(breach * margins.radius) / 2
+    gap, least = primal.excess / primal.value, primal.value - primal.error
+    rounding = (primal.excess_error + overstated + abs(gap) * primal.error) / least
+    rounding += ROUNDOFF * (8 + 4 * alpha.size * (abs(gap) + rounding))  # in this file's own sums
+    rounding = rounding if least > 0 and rounding >= 0 else math.inf
+    return Certificate(float(primal.value), dual, float(gap), residuals, tol, float(rounding)), primal.error
+
+
+def _soft(alpha: Array, C: Array, b_imbalance: float, margins: Margins) -> _Primal:
+    """½‖w‖² + CΣξ. Its excess is a sum over the copies, of which most are exactly zero."""
+    shortfall, error = margins.shortfall, margins.error
+
+    def terms(shortfall: Array) -> Array:
+        return np.where(shortfall > 0, C - alpha, -alpha) * shortfall
+
+    excess = terms(shortfall)
+    # Each term is convex, so it changes most at an end of the interval that holds the true shortfall.
+    change = np.maximum(terms(shortfall + error), terms(shortfall - error)) - excess
+    return _Primal(
+        value=margins.w_squared / 2 + (C * np.maximum(shortfall, 0)).sum(),
+        error=margins.w_squared_error / 2 + (C * error)[shortfall + error > 0].sum(),
+        excess=excess.sum() - b_imbalance,
+        excess_error=change.sum(),
+        complementarity=np.abs(excess).sum(),
+        infeasibility=0.0,
+    )
+
+
+def _hard(alpha: Array, C: Array, dual: float, margins: Margins) -> _Primal:
+    """‖w‖²/2μ², where μ is the least margin: (w, b)/μ is feasible."""
+    values, errors = margins.value[:, C > 0], margins.error[:, C > 0]
+    lowest, least, highest = (values - errors).min(), values.min(), (values + errors).min()
+    value = margins.w_squared / least / least / 2 if least > 0 else math.inf
+    most = (margins.w_squared + margins.w_squared_error) / lowest / lowest / 2 if lowest > 0 else math.inf
+    error = most - value if highest > 0 else 0.0
+    return _Primal(
+        value=value,
+        error=error,
+        excess=value - dual,
+        excess_error=error + margins.w_squared_error / 2,
+        complementarity=np.abs(alpha * margins.shortfall).sum(),
+        infeasibility=max(1 - least, 0),
+    )

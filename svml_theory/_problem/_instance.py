@@ -98,7 +98,7 @@ class Instance:
             return np.full(self.n, self.C)
         return np.where(self.sample_weight > 0, self.C, 0.0) * self.sample_weight
 
-    @property
+    @cached_property
     def shift(self) -> Shift:
         """v as a `Shift`, however c was given."""
         return self.c if isinstance(self.c, Shift) else Shift(self.c[None], [1.0])

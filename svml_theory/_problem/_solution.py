@@ -3,6 +3,7 @@
 import warnings
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -47,11 +48,21 @@ class Solution:
         alpha = valid.vector("alpha", alpha, 2 * instance.n, "two multipliers for each row of X").copy()
         alpha.flags.writeable = False
         self.__dict__.update(instance=instance, alpha=alpha)
-        if b is None:
-            w_dots = kernel_sum(instance.kernel, instance.X, self.support_vectors, self.beta[self.support])
-            w_dots += instance.t * alpha.sum() * instance.shift_dots
-            b = midpoint_intercept(w_dots, self.epsilon, instance.sample_weight)
+        b = self._best_intercept() if b is None else b
         self.__dict__.update(certificate=certify(instance, alpha, b, tol), b=float(b))
+
+    def _best_intercept(self) -> float:
+        instance = self.instance
+        with np.errstate(all="ignore"):
+            w_dots = kernel_sum(instance.kernel, instance.X, self.support_vectors, self.beta[self.support])
+            w_dots += instance.t * self.alpha.sum() * instance.shift_dots
+            b = midpoint_intercept(w_dots, self.epsilon, instance.sample_weight)
+        return b if np.isfinite(b) else 0.0  # w overflows, as the certificate will say
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        if "rounding" not in vars(self.certificate):  # version 1 did not bound it, and could be wrong
+            self.__dict__["certificate"] = certify(self.instance, self.alpha, self.b, self.certificate.tol)
 
     @property
     def beta(self) -> Array:
