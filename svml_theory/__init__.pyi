@@ -5,6 +5,7 @@ from ._estimators import OCSVM as OCSVM
 from ._estimators import SVML as SVML
 from ._estimators import CollapseWarning as CollapseWarning
 from ._estimators import KPCASurface as KPCASurface
+from ._estimators import PoorFitWarning as PoorFitWarning
 from ._kernels import RBF as RBF
 from ._kernels import InverseMultiquadric as InverseMultiquadric
 from ._kernels import Kernel as Kernel
@@ -18,7 +19,9 @@ from ._problem import Shift as Shift
 from ._problem import Solution as Solution
 from ._problem import certify as certify
 from ._solver import solve as solve
+from ._surface import Mesh as Mesh
 from ._surface import Projection as Projection
+from ._surface import Quality as Quality
 from ._surface import Surface as Surface
 
 __version__: str

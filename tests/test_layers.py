@@ -16,8 +16,9 @@ LAYERS = [
     {"_learned"},
     {"_estimators"},
     {"models", "_solver", "adapters", "_analysis"},
-    {"_problem", "_plotting"},
+    {"_problem"},
     {"_surface"},
+    {"_plotting"},
     {"_kernels", "geometry", "ranks", "_output"},
     {"_support", "_moved"},
 ]

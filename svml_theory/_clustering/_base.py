@@ -66,5 +66,5 @@ class SurfaceClusterer(ClusterMixin, BaseEstimator, ABC):
         from .._plotting import plot_clusters  # Matplotlib is slow to import
 
         check_is_fitted(self, "labels_")
-        names = getattr(self, "feature_names_in_", "xy")
+        names = getattr(self, "feature_names_in_", None)
         return plot_clusters(self.surface_.surface_, self.surface_.X_fit_, self._point_labels, names, ax)

@@ -3,5 +3,14 @@
 from ._base import SurfaceEstimator
 from ._baselines import OCSVM, KPCASurface
 from ._svml import SVML, CollapseWarning
+from ._verdict import PoorFitWarning, unjudged
 
-__all__ = ["OCSVM", "SVML", "CollapseWarning", "KPCASurface", "SurfaceEstimator"]
+__all__ = [
+    "OCSVM",
+    "SVML",
+    "CollapseWarning",
+    "KPCASurface",
+    "PoorFitWarning",
+    "SurfaceEstimator",
+    "unjudged",
+]

@@ -3,17 +3,18 @@
 import warnings
 from abc import ABC, abstractmethod
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Self
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._support import Array, Indices, background, spread
-from .._surface import Projection, Surface
+from .._support import Array, Indices, all_or_nothing, background, spread
+from .._surface import Mesh, Projection, Quality, Surface, quality_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,8 +22,12 @@ if TYPE_CHECKING:
 PROBES = 300  # background points, whose projections show where the surface runs
 
 
-class SurfaceEstimator(BaseEstimator, ABC):
+class SurfaceEstimator(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
     support_: Indices
+    _ADVICE: ClassVar[str] = (
+        "Try AutoSVML, or svml fit --auto, which learns the shift and the other settings."
+    )
+    _PLOT_TRIMMED: ClassVar[bool] = False
 
     @abstractmethod
     def _fit(self, X: Array) -> Surface:
@@ -33,10 +38,18 @@ class SurfaceEstimator(BaseEstimator, ABC):
         return self._fit_rows(X)
 
     def _fit_rows(self, X: ArrayLike, **per_row: Any) -> Self:
-        self.X_fit_ = validate_data(self, X, dtype=np.float64, order="C", copy=True)
-        self.surface_ = self._fit(self.X_fit_, **per_row)
-        self.support_vectors_ = self.X_fit_[self.support_]
+        with all_or_nothing(self):
+            vars(self).pop("quality_", None)
+            self.X_fit_ = validate_data(self, X, dtype=np.float64, order="C", copy=True)
+            self.surface_ = self._fit(self.X_fit_, **per_row)
+            self.support_vectors_ = self.X_fit_[self.support_]
         return self
+
+    @cached_property
+    def quality_(self) -> Quality:
+        """How far the rows lie from the surface, and how much of the surface has no rows near it."""
+        check_is_fitted(self)
+        return quality_of(self.surface_)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "support_vectors_")
@@ -59,12 +72,19 @@ class SurfaceEstimator(BaseEstimator, ABC):
         The search is local, so a nearer branch may be missed. Rows for which it does not converge
         are flagged in the result, and counted in a `ConvergenceWarning`.
         """
+        return self._project(self._queries(X))
+
+    def transform(self, X: ArrayLike) -> Array:
+        """Denoise: move each row to its projection on the surface. One that has none stays where it is."""
         points = self._queries(X)
-        projection = self.surface_.project(points)
-        if failed := np.count_nonzero(~projection.converged):
-            message = f"{failed} of {len(points)} points did not converge onto the surface; see `converged`."
-            warnings.warn(message, ConvergenceWarning, stacklevel=2)
-        return projection
+        projection = self._project(points)
+        return np.where(projection.converged[:, None], projection.points, points)
+
+    def mesh(self, *, trim: bool = True, resolution: int | None = None, reach: float = 1.0) -> Mesh:
+        """The curve or surface, trimmed to the data unless ``trim=False``. See `Surface.mesh`."""
+        check_is_fitted(self)
+        mesh = self.surface_.mesh(trim=trim, resolution=resolution, reach=reach)
+        return replace(mesh, names=tuple(getattr(self, "feature_names_in_", ())))
 
     def score(self, X: ArrayLike, y: Any = None) -> float:
         """How closely the surface follows the rows of X, in input space. Higher is better; 0 is perfect.
@@ -82,13 +102,19 @@ class SurfaceEstimator(BaseEstimator, ABC):
         to_data[on_surface.converged] = KDTree(points).query(on_surface.points[on_surface.converged])[0]
         return -float(np.fmin(to_surface / unit, 2).mean() + np.fmin(to_data / unit, 2).mean())
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw a 2-D model: its data, surface, tube and support vectors. Returns the axis."""
-        from .._plotting import plot_surface  # Matplotlib is slow to import
-
+    def plot(self, ax: "Axes | None" = None, **style: Any) -> "Axes":
+        """Draw a model of 2 or 3 columns with its data, on `ax` or in a new figure. See `Surface.plot`."""
         check_is_fitted(self)
-        names = getattr(self, "feature_names_in_", "xy")
-        return plot_surface(self.surface_, self.surface_.tube, self.X_fit_, self.support_vectors_, names, ax)
+        names = getattr(self, "feature_names_in_", None)
+        usual = {"trim": self._PLOT_TRIMMED, "names": names, "support_vectors": self.support_vectors_}
+        return self.surface_.plot(ax, **usual | style)
+
+    def _project(self, points: Array) -> Projection:
+        projection = self.surface_.project(points)
+        if failed := np.count_nonzero(~projection.converged):
+            message = f"{failed} of {len(points)} points did not converge onto the surface; see `converged`."
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        return projection
 
     def _queries(self, X: ArrayLike) -> Array:
         check_is_fitted(self)

@@ -1,22 +1,22 @@
-"""Pictures of points and surfaces. It knows no estimator, so that each can offer `plot`."""
+"""Pictures of points and surfaces. It imports no surface or estimator, so that each can offer `plot`."""
 
-from ._plane import (
+from ._axes import (
     BLUE,
     COLOURS,
     GREEN,
     MARKERS,
     PURPLE,
-    TUBE,
     VERMILION,
+    axis_for,
     draw_clusters,
     draw_points,
-    draw_surface,
     frame,
     label_axes,
-    plot_clusters,
-    plot_surface,
+    legend_above,
     scatter,
 )
+from ._models import draw_mesh, plot_clusters, plot_surface
+from ._plane import TUBE, draw_surface
 
 __all__ = [
     "BLUE",
@@ -26,11 +26,14 @@ __all__ = [
     "PURPLE",
     "TUBE",
     "VERMILION",
+    "axis_for",
     "draw_clusters",
+    "draw_mesh",
     "draw_points",
     "draw_surface",
     "frame",
     "label_axes",
+    "legend_above",
     "plot_clusters",
     "plot_surface",
     "scatter",

@@ -3,14 +3,19 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._kernels import Kernel, KernelLike, as_kernel, blocks
 from .._support import Array, valid
+from ._mesh import Mesh
+from ._meshing import mesh_of
 from ._projection import Projection, Projector
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -74,6 +79,38 @@ class Surface:
         are flagged in the result.
         """
         return self._projector(valid.matrix("Z", Z, self.centres.shape[1]))
+
+    def mesh(self, *, trim: bool = True, resolution: int | None = None, reach: float = 1.0) -> Mesh:
+        """The curve as segments, or the surface as triangles, for data with 2 or 3 columns.
+
+        Parameters
+        ----------
+        trim : bool, default True
+            Keep only the part that has rows on it. Otherwise every branch in the box round the data.
+        resolution : int, optional
+            The number of cells along the data's longest side. By default it follows the kernel's
+            width and the rows' spacing.
+        reach : float, default 1
+            Scales the longest gap between rows that trimming bridges. Raise it to close a hole,
+            and lower it to open one.
+        """
+        return mesh_of(self, self.X, self.kernel.width, trim, resolution, reach)
+
+    def plot(self, ax: "Axes | None" = None, **style: Any) -> "Axes":
+        """Draw the surface and its rows, for data with 2 or 3 columns. Returns the axis.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            By default, that of a new figure. For 3 columns, one made with ``projection="3d"``.
+        **style
+            ``trim`` (default False) draws only the part that has rows on it. ``names`` label the axes,
+            ``legend=False`` leaves out the legend, and ``data_style`` is a dict for the rows' ``scatter``.
+            The rest, such as ``color``, ``alpha``, ``linewidth`` and ``linestyle``, style the surface.
+        """
+        from .._plotting import plot_surface  # Matplotlib is slow to import
+
+        return plot_surface(self, ax, **style)
 
     @cached_property
     def norm(self) -> float:

@@ -1,0 +1,47 @@
+"""Surfaces in space."""
+
+from itertools import product
+from typing import Any
+
+import numpy as np
+from matplotlib.cbook import normalize_kwargs
+from matplotlib.colors import to_rgba
+from mpl_toolkits.mplot3d.art3d import Poly3DCollection
+
+from .._support import Array, sample, spread
+from ._axes import SKY
+
+MOST_BEADS = 2000
+BEAD = 0.012  # its radius, in units of the data's spread
+OCTAHEDRON = np.array([np.diag(signs) for signs in product((-1.0, 1.0), repeat=3)])
+LIGHT = np.array([0.2, -0.6, 0.77])  # from above the viewer's left shoulder, in Matplotlib's first view
+
+
+def draw_triangles(ax: Any, triangles: Array, rows: Array | None = None, **style: Any) -> None:
+    """A shaded surface, given the corners of its triangles, with rows as beads.
+
+    Matplotlib sorts by depth only within one collection. So the beads are triangles too, and those
+    behind the surface do not seem to lie on it.
+    """
+    style = normalize_kwargs(style, Poly3DCollection)
+    colour = to_rgba(style.pop("color", SKY), style.pop("alpha", None))
+    if label := style.pop("label", None):
+        ax.plot([], [], [], "s", color=colour, label=label)
+    colours = np.tile(colour, (len(triangles), 1))
+    colours[:, :3] *= _brightness(triangles)[:, None]
+    if rows is not None:
+        beads = (sample(rows, MOST_BEADS)[:, None, None] + BEAD * spread(rows) * OCTAHEDRON).reshape(-1, 3, 3)
+        triangles = np.concatenate([triangles, beads])
+        colours = np.vstack([colours, np.tile(to_rgba("black"), (len(beads), 1))])
+        ax.plot([], [], [], "D", color="black", markersize=2, label="data")
+    # Smoothed edges show as seams in an opaque surface, and so many triangles would swell a vector file.
+    looks = {"linewidth": 0, "antialiased": colour[3] < 1, "rasterized": True} | style
+    ax.add_collection3d(Poly3DCollection(triangles, facecolors=colours, **looks))
+
+
+def _brightness(triangles: Array) -> Array:
+    """Lit on both sides, since an open surface shows both."""
+    sides = triangles[:, 1:] - triangles[:, :1]
+    sides /= np.abs(sides).max(initial=0) or 1
+    normals = np.cross(sides[:, 0], sides[:, 1])
+    return 0.45 + 0.55 * np.abs(normals @ LIGHT) / (np.linalg.norm(normals, axis=1) + 1e-300)
