@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import OneToOneFeatureMixin, OutlierMixin, TransformerMixin
+from sklearn.base import OutlierMixin
 from tqdm import tqdm
 
 from .._estimators import CollapseWarning, SurfaceEstimator
@@ -26,7 +26,7 @@ NORMALS_WIDTH, SURFACE_WIDTH = 0.8, 3.0
 OUTLYING, LEAST_OUTLYING = 4.0, 0.04  # in standard deviations of the noise; and in σ, for clean data
 
 
-class AutoSVML(OneToOneFeatureMixin, OutlierMixin, TransformerMixin, SurfaceEstimator):
+class AutoSVML(OutlierMixin, SurfaceEstimator):
     """SVML with a learned shift: a curve or surface that follows the points, with nothing to tune.
 
     The slides shift every point by the same φ(c). Here the shift is Σ n_i·∇φ(x_i), across the surface
