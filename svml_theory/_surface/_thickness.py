@@ -7,28 +7,33 @@ from scipy.spatial import KDTree
 
 from .._support import Array
 
-MOST_NEIGHBOURS = 200
-THIN = 0.68  # a sheet's thickness over its width, as a share of what a filled cloud's neighbourhoods show
-WIDE = 0.3  # its width over its length; a curve in space has less
+MOST_COLUMNS = 100  # past this, the principal components of each neighbourhood cost more than a fit
+# Each as a share of what chance gives in a filled cloud.
+THIN = 0.68  # the most thickness over width
+WIDE = 0.45  # the least width over length; a curve in space has less
+
+
+def scales(n: int, d: int) -> list[int]:
+    """The sizes of neighbourhood that can show a sheet: enough to span d columns, and still local."""
+    if not 2 <= d <= MOST_COLUMNS:
+        return []
+    most = max(n // 5, min(n, 3 * d) if d > 3 else 0)  # in many dimensions, no neighbourhood is local
+    return [k for k in (3 * d * 2**doublings for doublings in range(10)) if k <= most]
 
 
 def thickness(tree: KDTree, probes: Array) -> float | None:
-    """The rows' standard deviation across the sheet that they form; None if they form none.
+    """The rows' standard deviation across the sheet that they form; None if they show none.
 
-    They form one if, at some scale, the principal components of a typical probe's neighbourhood show one
-    thin direction and no more. With too few rows to tell, the thickness is taken as 0.
+    They show one if, at some scale, most probes' neighbourhoods have one thin principal direction and no more.
     """
     n, d = tree.data.shape
-    least, most = 3 * d, min(MOST_NEIGHBOURS, n // 5)
-    if d == 1 or most < least:
-        return 0.0
-    neighbours = tree.query(probes, most)[1]
-    for k in least * 2 ** np.arange(int(math.log2(most / least)) + 1):
-        offsets = tree.data[neighbours[:, :k]]
+    for k in scales(n, d):
+        offsets = tree.data[tree.query(probes, k)[1]]
         offsets -= offsets.mean(axis=1, keepdims=True)
         variances = np.linalg.eigvalsh(offsets.transpose(0, 2, 1) @ offsets) / (k - d)
         thin, wide, long = np.sqrt(np.maximum(variances[:, [0, 1, -1]], 0)).T
-        by_chance = 1 - 1.1 / math.sqrt(k)  # the median of thin / wide in a simulated uniform cloud
-        if np.mean((thin < THIN * by_chance * wide) & (wide > WIDE * by_chance * long)) > 0.5:
+        chance_thin = 1 - 1.1 / math.sqrt(k)  # fitted to the medians of simulated clouds
+        chance_wide = (math.sqrt(k) - math.sqrt(d - 1)) / (math.sqrt(k) + math.sqrt(d - 1))  # Marchenko–Pastur
+        if np.mean((thin < THIN * chance_thin * wide) & (wide > WIDE * chance_wide * long)) > 0.5:
             return float(np.median(thin))
     return None
