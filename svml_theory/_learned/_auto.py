@@ -148,7 +148,7 @@ class AutoSVML(OutlierMixin, SurfaceEstimator):
         unit = spread(X[rows])
         points = (X[rows] - X[rows[0]]) / unit
         neighbours, radius = surface_scale(points)
-        kept = ~strays(points, neighbours)
+        kept = ~strays(points, neighbours, radius)
         points, weights, self.rows_ = points[kept], weights[kept], rows[kept]
         self.sigma_ = SURFACE_WIDTH * radius * unit if self.sigma is None else float(self.sigma)
 

@@ -7,11 +7,13 @@ from .._support import Array, Mask, sample
 
 FEWEST, MOST = 10, 320  # neighbours
 PROBES = 400  # rows whose neighbourhoods are measured
-FLAT_ENOUGH = 0.65  # on a curve, a neighbourhood five times as long as the noise each way
-CHANCE = 0.45  # a flatness that ten scattered points seldom pass
-NEARLY_BEST = 0.65
-# Multiples of the neighbours' own radius, or for SPARSE of the usual one.
-LONELY, ALOFT, REMOTE, SPARSE = 1.25, 0.65, 3.5, 3.0
+FLATTER = 0.8  # the quantile of their flatness that counts: corners and thin parts are never flat
+CLEARLY = 0.28  # flatter than scattered points; a curve is so once it is four times as long as its noise
+NEARLY_BEST = 0.8
+SHAPELESS = 0.45  # a flatness that ten scattered points seldom pass
+# In radii of the neighbours' own neighbourhoods, or for SPARSE of the usual one.
+ALOFT, REMOTE, SPARSE = 0.6, 3.5, 6.0
+MOST_SHARE = 4.0  # in the usual radius: a wider neighbourhood counts as this wide
 
 
 def surface_scale(X: Array) -> tuple[int, float]:
@@ -21,48 +23,45 @@ def surface_scale(X: Array) -> tuple[int, float]:
     counts = [k for step in range(11) if (k := round(fewest * 2 ** (step / 2))) <= min(MOST, n / 5)]
     counts = counts or [fewest]
     radii, flatness = _profile(X, counts)
-    evidence = flatness - _profile(np.random.default_rng(0).random((n, d)), counts)[1]
-    enough = (flatness >= FLAT_ENOUGH) | (evidence >= min(NEARLY_BEST * evidence.max(), evidence.max()))
-    first = np.argmax(enough)
+    by_chance = _profile(np.random.default_rng(0).random((n, d)), counts)[1]
+    evidence = np.maximum(flatness - by_chance, 0)
+    first = np.argmax((flatness >= by_chance[0] + CLEARLY) | (evidence >= NEARLY_BEST * evidence.max()))
     return counts[first], float(radii[first])
 
 
-def strays(X: Array, neighbours: int) -> Mask:
-    """Rows that stand off their neighbours' plane, or lie thinly and on no surface."""
+def strays(X: Array, neighbours: int, radius: float) -> Mask:
+    """Rows that stand alone and off their neighbours' plane, or lie very thinly and on no surface."""
     stray = np.zeros(len(X), dtype=bool)
     for _ in range(2):  # strays that vouched for one another are seen once some have gone
         rows = np.flatnonzero(~stray)
-        if len(rows) <= 2 * neighbours:
+        if len(rows) <= max(2 * neighbours, 2 * FEWEST):
             break
         distances, nearest = KDTree(X[rows]).query(X[rows], range(2, neighbours + 2))
         radii, patches = distances[:, -1], X[rows[nearest]]
-        around, centres = np.median(radii[nearest], axis=1), patches.mean(axis=1)
+        around, centres = np.maximum(np.median(radii[nearest], axis=1), radius), patches.mean(axis=1)
         across = np.linalg.svd(patches - centres[:, None], full_matrices=False)[2][:, -1]
         heights = np.abs(np.einsum("ia,ia->i", X[rows] - centres, across))
-        flatness = _flatness(patches[:, : max(FEWEST, 2 * X.shape[1])])
-        shapeless = np.median(flatness[nearest[:, :FEWEST]], axis=1) < CHANCE
-        stray[rows] = (
-            (radii > LONELY * around) & (heights > ALOFT * around)
-            | (radii > REMOTE * around)
-            | (radii > SPARSE * np.median(radii)) & shapeless
-        )
+        aloft = np.minimum(heights, distances[:, 2]) > ALOFT * around
+        shapeless = np.median(_flatness(patches)[nearest[:, :FEWEST]], axis=1) < SHAPELESS
+        stray[rows] = aloft | (radii > REMOTE * around) | (shapeless & (radii > SPARSE * radius))
     return stray
 
 
 def shares(X: Array, weights: Array, neighbours: int) -> Array:
     """How much of the surface each row stands for, with a mean of 1."""
     distances, nearest = KDTree(X).query(X, min(2 * neighbours + 1, len(X)))
-    widths = np.minimum(distances[:, -1] / np.median(distances[:, -1]), SPARSE)
+    widths = np.minimum(distances[:, -1] / np.median(distances[:, -1]), MOST_SHARE)
     # Past three dimensions the true power would let a few rows outweigh all the rest.
     share = widths ** min(X.shape[1] - 1, 2) * weights / weights[nearest].mean(axis=1)
     return share / share.mean()
 
 
 def _profile(X: Array, counts: list[int]) -> tuple[Array, Array]:
-    """The median radius and flatness of the neighbourhoods, for each count of neighbours."""
+    """For each count of neighbours, the radius and the flatness of the flatter neighbourhoods."""
     distances, nearest = KDTree(X).query(sample(X, PROBES), counts[-1] + 1)
-    flatness = [np.median(_flatness(X[nearest[:, : count + 1]])) for count in counts]
-    return np.median(distances[:, counts], axis=0), np.array(flatness)
+    flatness = np.transpose([_flatness(X[nearest[:, : count + 1]]) for count in counts])
+    level, radii = np.quantile(flatness, FLATTER, axis=0), distances[:, counts]
+    return np.nanmedian(np.where(flatness >= level - 1e-9, radii, np.nan), axis=0), level  # clean rows tie
 
 
 def _flatness(patches: Array) -> Array:
