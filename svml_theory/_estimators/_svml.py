@@ -130,7 +130,7 @@ class SVML(SurfaceEstimator):
             return solve(instance, tol=self.tol, memory_limit_gb=self.memory_limit_gb)
         from .. import models  # cvxpy is slow to import
 
-        return getattr(models, self.solver)(instance).solve(tol=self.tol)
+        return getattr(models, self.solver)(instance).solve(tol=self.tol, verbose=self.verbose)
 
     def _instance(self, X: Array, sample_weight: ArrayLike | None = None) -> Instance:
         rows, weights = X, None

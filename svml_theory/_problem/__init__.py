@@ -6,6 +6,7 @@ from ._shift import Shift
 from ._solution import (
     NotCertifiedWarning,
     Solution,
+    fitted_surface,
     midpoint_intercept,
     precision_advice,
     unmet_hard_margin,
@@ -24,6 +25,7 @@ __all__ = [
     "certify",
     "checked_price",
     "collapse_threshold",
+    "fitted_surface",
     "midpoint_intercept",
     "one_class_solution",
     "precision_advice",

@@ -5,7 +5,7 @@ docs/certificate.md derives the bounds that this file computes.
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -51,6 +51,7 @@ class Certificate:
     residuals: dict[str, float]
     tol: float
     rounding: float = 0.0
+    _REQUIRED: ClassVar[tuple[str, ...]] = ("dual_feasibility", "stationarity")  # residuals, for `feasible`
 
     @property
     def feasible(self) -> bool:
@@ -70,7 +71,7 @@ class Certificate:
     def _infeasibilities(self) -> list[str]:
         return [
             f"{name} {self.residuals[name]:.2g} exceeds {FEASIBILITY_TOL:g}"
-            for name in ("dual_feasibility", "stationarity")
+            for name in self._REQUIRED
             if not self.residuals[name] <= FEASIBILITY_TOL
         ]
 

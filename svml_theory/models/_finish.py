@@ -13,7 +13,8 @@ SWEEPS = 6
 
 def finish(instance: Instance, alpha: Array, tol: float) -> Solution:
     """Solve the KKT system on the active set that α suggests; keep α itself unless that is certified."""
-    raw = Solution(instance, np.clip(alpha, 0, instance.C), tol=tol)
+    C = np.tile(instance.prices, 2)
+    raw = Solution(instance, np.clip(alpha, 0, C), tol=tol)
     exact: list[Solution] = []
     # A multiplier is at a bound if it is nearer to it than τ times its margin is to 1.
     # No one τ is right for every problem, so the certificate chooses.
@@ -21,7 +22,7 @@ def finish(instance: Instance, alpha: Array, tol: float) -> Solution:
         candidate = raw
         for _ in range(SWEEPS):
             candidate = _solve_active_set(candidate, tau)
-            clipped = Solution(instance, np.clip(candidate.alpha, 0, instance.C), tol=tol)
+            clipped = Solution(instance, np.clip(candidate.alpha, 0, C), tol=tol)
             if clipped.certificate.optimal:
                 exact.append(clipped)
                 if clipped.certificate.gap < tol / 1000:
@@ -30,10 +31,10 @@ def finish(instance: Instance, alpha: Array, tol: float) -> Solution:
 
 
 def _solve_active_set(start: Solution, tau: float) -> Solution:
-    instance, y = start.instance, start.instance.y
-    wish = start.alpha + tau * (1 - _margins(instance, start.alpha, start.b))
-    free = np.flatnonzero((wish > 0) & (wish < instance.C))
-    alpha, b = np.clip(wish, 0, instance.C), start.b
+    instance, y, C = start.instance, start.instance.y, np.tile(start.instance.prices, 2)
+    trial = start.alpha + tau * (1 - _margins(instance, start.alpha, start.b))
+    free = np.flatnonzero((trial > 0) & (trial < C))
+    alpha, b = np.clip(trial, 0, C), start.b
     alpha[free] = start.alpha[free]
     if len(free) > MAX_FREE:
         return start

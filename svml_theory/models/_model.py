@@ -1,6 +1,8 @@
 """An SVML problem in cvxpy, and the path from a solver's output to a certified `Solution`."""
 
 import contextlib
+import math
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -18,18 +20,28 @@ from .._problem import (
     warn_unless_certified,
 )
 from .._support import Array, valid
+from ._coordinates import Coordinates, Features
 from ._finish import finish
-from ._parts import NamedProblem
+from ._sides import Dual, Primal
+from ._variant import Extensible
+
+# How far a solver's objective may be from the optimum. Clarabel at our settings is far within the first.
+# The second is ten times the tolerance of the first-order solvers, and of Clarabel when it falls short.
+CLARABEL_ACCURACY, OTHER_ACCURACY = 1e-6, 1e-4
 
 
-class Model(NamedProblem):
+class FinishingWarning(UserWarning):
+    """The certified answer is not the one that the solver found for the model's `problem`."""
+
+
+class Model(Extensible):
     """One of the four SVML problems, as the functions of this package return it.
 
     Attributes
     ----------
     instance : Instance
     problem : cvxpy.Problem
-        The problem as its formula states it: print it, solve it, or build on its parts.
+        The problem as its formula states it: print it, solve it, or `extend` it.
     variables, constraints : dict
         Those parts, by name.
     """
@@ -40,11 +52,21 @@ class Model(NamedProblem):
         objective: cp.Minimize | cp.Maximize,
         constraints: dict[str, cp.Constraint],
         build: Callable[[Instance], "Model"],
+        coordinates: Coordinates | None = None,
     ) -> None:
-        super().__init__(objective, constraints)
-        self.instance, self._build = instance, build
+        named = {v.name(): v for part in (objective, *constraints.values()) for v in part.variables()}
+        coordinates = coordinates or Features(instance.kernel, instance.points)
+        if "alpha" in named:
+            super().__init__(Dual(instance, named["alpha"]), objective, constraints)
+        else:
+            super().__init__(
+                Primal(instance, coordinates, named.get("w"), named.get("b")), objective, constraints
+            )
+        self._build = build
 
-    def solve(self, solver: str = cp.CLARABEL, *, tol: float = DEFAULT_TOL, **options: Any) -> Solution:
+    def solve(
+        self, solver: str | None = cp.CLARABEL, *, tol: float = DEFAULT_TOL, **options: Any
+    ) -> Solution:
         """Solve `problem` and certify the answer, whatever status the solver reports.
 
         The solver's multipliers are finished on their active set, so that those off the support are
@@ -63,7 +85,7 @@ class Model(NamedProblem):
         Raises
         ------
         ValueError
-            If a hard margin cannot be met.
+            If a hard margin cannot be met, or `problem` has been replaced: use `extend` for that.
         cvxpy.SolverError
             If the solver returns no answer.
 
@@ -71,27 +93,29 @@ class Model(NamedProblem):
         -----
         NotCertifiedWarning
             If the answer does not pass `certify`.
+        FinishingWarning
+            If finishing moved the objective by more than the solver's accuracy.
         """
-        instance, tol = self.instance, valid.positive("tol", tol)
-        if solver.upper() not in cp.installed_solvers():
-            raise ValueError(f"solver must be one of {cp.installed_solvers()}, not {solver!r}")
+        instance, solver, tol = self.instance, self._ready_for(solver), valid.positive("tol", tol)
         answers, statuses = [], []
-        for model, unit in [(self, 1.0)] if options else self._in_several_units():
+        claim = None  # the objective of the first attempt to claim one, and the accuracy of that claim
+        for model, unit in [(self, 1.0)] if options.keys() - {"verbose"} else self._in_several_units():
             with contextlib.suppress(cp.SolverError):
                 alpha = model._multipliers(solver, options)
                 statuses.append(model.problem.status)
                 if alpha is not None and np.isfinite(alpha).all():
                     answers.append(finish(instance, alpha * unit, tol))
+                    precise = (solver, statuses[-1]) == (cp.CLARABEL, cp.OPTIMAL)
+                    own = (model.problem.value * unit, CLARABEL_ACCURACY if precise else OTHER_ACCURACY)
+                    claim = claim or (own if statuses[-1] == cp.OPTIMAL else None)
                     if answers[-1].certificate.optimal:
-                        return answers[-1]
+                        return _warn_if_moved(answers[-1], solver, *(claim or own))
         best = min(answers, key=lambda a: (not a.certificate.feasible, abs(a.certificate.gap)), default=None)
-        separated = best is not None and np.isfinite(best.certificate.gap)
-        if (
-            instance.hard_margin
-            and not separated
-            and (not options or set(statuses) & {*cp.settings.INF_OR_UNB})
-        ):
-            raise unmet_hard_margin()
+        if instance.hard_margin and (best is None or math.isinf(best.certificate.gap)):
+            if solver != cp.CLARABEL:
+                self._build(instance).solve()  # raises if it is the margin that is at fault, not the solver
+            elif not options.keys() - {"verbose"} or set(statuses) & {*cp.settings.INF_OR_UNB}:
+                raise unmet_hard_margin()
         if best is None:
             raise cp.SolverError(f"{solver} found no answer.{precision_advice(instance)}")
         return warn_unless_certified(best)
@@ -104,6 +128,18 @@ class Model(NamedProblem):
         typical = min(instance.C, 1 / (instance.t**2 * instance.shift_squared))
         for a in (typical, 1 / norms.max(), np.sqrt(typical / norms.max()), 1e3 * typical):
             yield self._build(replace(instance, kernel=_Scaled(instance.kernel, a), C=instance.C / a)), a
+
+
+def _warn_if_moved(answer: Solution, solver: str, claimed: float, accuracy: float) -> Solution:
+    if not math.isclose(claimed, answer.objective, rel_tol=accuracy + answer.certificate.tol):
+        warnings.warn(
+            f"{solver} gave this model's problem the value {claimed:.8g}, and finishing moved it to "
+            f"{answer.objective:.8g}, which is certified for the instance. Either the solver fell short, or "
+            "the problem is not that instance's; do not rely on the values of its variables.",
+            FinishingWarning,
+            stacklevel=3,
+        )
+    return answer
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import cvxpy as cp
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._kernels import KernelLike
+from .._kernels import KernelLike, as_kernel
 from .._problem import DEFAULT_TOL, OneClassSolution, checked_price, one_class_solution
 from .._support import valid
 from ._factor import factor, require_small
@@ -28,9 +28,10 @@ class OneClassModel(NamedProblem):
         self._data, self._sphere = data, sphere
 
     def solve(
-        self, solver: str = cp.CLARABEL, *, tol: float = DEFAULT_TOL, **options: Any
+        self, solver: str | None = cp.CLARABEL, *, tol: float = DEFAULT_TOL, **options: Any
     ) -> OneClassSolution:
         """Solve `problem` and certify the answer. One that is not certified warns."""
+        solver = self._ready_for(solver)
         alpha, data = self._multipliers(solver, options), self._data
         if alpha is None:
             raise cp.SolverError(f"{solver} found no answer; its status is {self.problem.status}")
@@ -44,8 +45,11 @@ class _Data:
         self.X, self.kernel = valid.matrix("X", X), kernel
         self.n = len(self.X)
         self.C = checked_price(C, self.n)
+        self.prices = np.full(self.n, self.C)
         require_small(self.n)
-        self.phi = factor(kernel(self.X, self.X))  # each φ(x_i), in an orthonormal basis of their span
+        self.phi = factor(
+            as_kernel(kernel)(self.X, self.X)
+        )  # each φ(x_i), in an orthonormal basis of their span
         self.norms = (self.phi**2).sum(axis=1)
 
 
@@ -53,7 +57,7 @@ def ocsvm_primal(X: ArrayLike, C: float, kernel: KernelLike) -> OneClassModel:
     """min ½‖w‖² − ρ + CΣξ  s.t.  w·φ(x_i) ≥ ρ − ξ_i,  ξ ≥ 0."""
     data = _Data(X, C, kernel)
     w, rho = cp.Variable(data.phi.shape[1], name="w"), cp.Variable(name="rho")
-    xi, penalty, slack = slack_terms(data.n, data.C)
+    xi, penalty, slack = slack_terms(data.prices)
 
     objective = cp.Minimize(cp.sum_squares(w) / 2 - rho + penalty)
     return OneClassModel(data, objective, {"margin": data.phi @ w >= rho - xi, **slack}, sphere=False)
@@ -65,7 +69,9 @@ def ocsvm_dual(X: ArrayLike, C: float, kernel: KernelLike) -> OneClassModel:
     alpha = cp.Variable(data.n, name="alpha")
 
     objective = cp.Maximize(-cp.sum_squares(data.phi.T @ alpha) / 2)
-    return OneClassModel(data, objective, {"balance": cp.sum(alpha) == 1, **box(alpha, data.C)}, sphere=False)
+    return OneClassModel(
+        data, objective, {"balance": cp.sum(alpha) == 1, **box(alpha, data.prices)}, sphere=False
+    )
 
 
 def sphere_primal(X: ArrayLike, C: float, kernel: KernelLike) -> OneClassModel:
@@ -75,7 +81,7 @@ def sphere_primal(X: ArrayLike, C: float, kernel: KernelLike) -> OneClassModel:
     """
     data = _Data(X, C, kernel)
     a, power = cp.Variable(data.phi.shape[1], name="centre"), cp.Variable(name="power")
-    xi, penalty, slack = slack_terms(data.n, data.C)
+    xi, penalty, slack = slack_terms(data.prices)
 
     objective = cp.Minimize(cp.sum_squares(a) - power + penalty)
     inside = data.norms - 2 * data.phi @ a + power <= xi
@@ -88,4 +94,6 @@ def sphere_dual(X: ArrayLike, C: float, kernel: KernelLike) -> OneClassModel:
     alpha = cp.Variable(data.n, name="alpha")
 
     objective = cp.Maximize(data.norms @ alpha - cp.sum_squares(data.phi.T @ alpha))
-    return OneClassModel(data, objective, {"balance": cp.sum(alpha) == 1, **box(alpha, data.C)}, sphere=True)
+    return OneClassModel(
+        data, objective, {"balance": cp.sum(alpha) == 1, **box(alpha, data.prices)}, sphere=True
+    )

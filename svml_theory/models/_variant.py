@@ -1,0 +1,202 @@
+"""A researcher's own variant of a model: stated from its parts, solved as stated, and certified as stated."""
+
+import contextlib
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import cvxpy as cp
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._problem import DEFAULT_TOL, Certificate, Instance, NotCertifiedWarning
+from .._support import Array, valid
+from .._surface import Surface
+from ._conic import SOLVERS, ConicAnswer, solve_conic
+from ._parts import CLARABEL_OPTIONS, NamedProblem
+from ._sides import Dual, Primal
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# Tried in turn until one is certified. The second regularises less, which a large C needs.
+CLARABEL_ATTEMPTS = (CLARABEL_OPTIONS, CLARABEL_OPTIONS | {"static_regularization_constant": 1e-12}, {})
+
+
+class Extensible(NamedProblem):
+    """An SVML problem whose surface can be named in new constraints and objectives."""
+
+    _HOW_TO_VARY = "use model.extend(constraints=[…], objective=…).solve()"
+
+    def __init__(
+        self, side: Primal | Dual, objective: cp.Minimize | cp.Maximize, constraints: dict[str, cp.Constraint]
+    ) -> None:
+        super().__init__(objective, constraints)
+        self.instance: Instance = side.instance
+        self._side = side
+
+    def f(self, Z: ArrayLike) -> cp.Expression:
+        """w·φ(z) + b for each row, as a cvxpy expression. For the primal models.
+
+        In `kernel_primal` a point must lie in the span: be a row, a point of the shift, or one of ``also``.
+        """
+        return self.phi(Z) @ self._primal.w + self._primal.b
+
+    def phi(self, Z: ArrayLike, *, project: bool = False) -> Array:
+        """φ(z) for each row, in the coordinates of the variable ``w``. For the primal models.
+
+        A point outside the span has no such coordinates, and is refused. With ``project=True`` it gets
+        those of its projection, which serve to evaluate a solved w but not to constrain it.
+        """
+        return self._primal.coordinates.phi(valid.matrix("Z", Z, self.instance.X.shape[1]), project)
+
+    @property
+    def epsilon(self) -> cp.Expression:
+        """ε = t w·v − 1, the tube's half-width, as a cvxpy expression."""
+        return self._side.epsilon
+
+    @property
+    def _primal(self) -> Primal:
+        if not isinstance(self._side, Primal):
+            raise ValueError("a dual model has no variables w and b; use kernel_primal or linear_primal")
+        return self._side
+
+    def extend(
+        self,
+        constraints: Iterable[cp.Constraint] | Mapping[str, cp.Constraint] = (),
+        objective: cp.Minimize | cp.Maximize | None = None,
+        *,
+        without: Iterable[str] = (),
+    ) -> "Variant":
+        """A new problem that shares this one's variables. This one is left as it is.
+
+        Parameters
+        ----------
+        constraints : list or dict of cvxpy constraints
+            These are added. A dict names them, and a name that is taken replaces that constraint.
+        objective : cvxpy.Minimize or cvxpy.Maximize, optional
+            This replaces the objective. The present one's expression is ``problem.objective.expr``.
+        without : list of str
+            The names of constraints to drop.
+        """
+        self._require_as_built()
+        dropped = {without} if isinstance(without, str) else set(without)
+        if unknown := sorted(dropped - self.constraints.keys()):
+            raise ValueError(
+                f"without names {unknown[0]!r}, but the constraints are {list(self.constraints)}"
+            )
+        if not isinstance(constraints, Mapping):
+            listed = constraints if isinstance(constraints, Iterable) else [constraints]
+            constraints = {f"added_{getattr(c, 'id', '')}": c for c in listed}
+        if wrong := [c for c in constraints.values() if not isinstance(c, cp.Constraint)]:
+            raise ValueError(f"constraints must be cvxpy constraints, like model.f(Z) == 0, not {wrong[0]!r}")
+        if not isinstance(objective, cp.Minimize | cp.Maximize | None):
+            raise ValueError(f"objective must be cp.Minimize(…) or cp.Maximize(…), not {objective!r}")
+        kept = {name: c for name, c in self.constraints.items() if name not in dropped}
+        variant = Variant(self._side, objective or self.problem.objective, kept | dict(constraints))
+        if not variant.problem.is_dcp() or variant.problem.is_mixed_integer():
+            raise ValueError("the variant is not convex by cvxpy's rules, so no duality gap could certify it")
+        return variant
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class VariantSolution:
+    """The answer to a variant. It keeps its values when the variant is solved again.
+
+    Attributes
+    ----------
+    surface : Surface
+    epsilon : float
+    values : dict
+        Each variable's value, by name.
+    certificate : Certificate
+        For the variant, not for plain SVML. Its ``dual`` bounds the optimum, from above if that is a maximum.
+    """
+
+    surface: Surface
+    epsilon: float
+    values: dict[str, Array]
+    certificate: Certificate
+
+    @property
+    def objective(self) -> float:
+        """The value of the variant's objective."""
+        return self.certificate.primal
+
+    @property
+    def b(self) -> float:
+        """The intercept."""
+        return self.surface.intercept
+
+    def decision_function(self, Z: ArrayLike) -> Array:
+        """f at each row, inside the span or not."""
+        return self.surface(Z)
+
+    def plot(self, ax: "Axes | None" = None, **style: Any) -> "Axes":
+        """Draw the data and the surface, as `Surface.plot` does."""
+        return self.surface.plot(ax, **style)
+
+    def __repr__(self) -> str:
+        verdict = "optimal" if self.certificate.optimal else "NOT optimal"
+        return f"<VariantSolution: objective {self.objective:.8g}, gap {self.certificate.gap:.2g}, {verdict}>"
+
+
+class Variant(Extensible):
+    """What `Model.extend` returns. It has a model's parts, and can be extended in turn."""
+
+    def solve(
+        self, solver: str | None = cp.CLARABEL, *, tol: float = DEFAULT_TOL, **options: Any
+    ) -> VariantSolution:
+        """Solve `problem` as it stands, at its parameters' present values, and certify the answer.
+
+        Parameters
+        ----------
+        solver : {"CLARABEL", "SCS", "OSQP"}
+        tol : float
+            The largest relative gap that counts as optimal.
+        **options
+            The solver's settings.
+
+        Raises
+        ------
+        cvxpy.SolverError
+            If the solver returns no answer, as for an infeasible or unbounded variant.
+
+        Warns
+        -----
+        NotCertifiedWarning
+        """
+        solver, tol = self._ready_for(solver), valid.positive("tol", tol)
+        if solver not in SOLVERS:
+            raise ValueError(
+                f"a variant is certified with one of {SOLVERS}; for {solver}, solve its `problem`"
+            )
+        answers, status = [], "failed"
+        for settings in CLARABEL_ATTEMPTS if solver == cp.CLARABEL else ({},):
+            with contextlib.suppress(cp.SolverError):
+                conic, status = solve_conic(self.problem, solver, settings | options), self.problem.status
+                if conic is not None and np.isfinite(conic.x).all():
+                    answers.append(self._answer(conic, tol))
+                    if answers[-1].certificate.optimal:
+                        return answers[-1]
+        if not answers:
+            raise cp.SolverError(f"{solver} found no answer to the variant, which it calls {status}")
+        best = min(answers, key=lambda answer: abs(answer.certificate.gap) + answer.certificate.rounding)
+        advice = " No relative gap applies to an optimum of 0: add 1 to the objective." * (
+            abs(best.objective) < tol
+        )
+        warnings.warn(f"The answer is {best.certificate}.{advice}", NotCertifiedWarning, stacklevel=2)
+        return best
+
+    def _answer(self, conic: ConicAnswer, tol: float) -> VariantSolution:
+        if missing := [
+            v.name() for v in self._side.variables if v.id not in {u.id for u in self.problem.variables()}
+        ]:
+            raise ValueError(f"the variant does not mention {missing[0]}, so it defines no surface")
+        certificate = conic.certificate(self.problem.objective, tol)
+        surface = self._side.surface(self.constraints)
+        lost = self._side.rounding(surface, conic, abs(certificate.primal) or 1.0)
+        values = {name: np.array(variable.value) for name, variable in self.variables.items()}
+        certificate = replace(certificate, rounding=certificate.rounding + lost)
+        return VariantSolution(surface, float(self.epsilon.value), values, certificate)
