@@ -23,7 +23,7 @@ EPS = float(np.finfo(float).eps)
 
 
 class ConicCertificate(Certificate):
-    """A variant has no slack that is sure to take up a broken constraint, so its primal must be feasible too."""
+    """A variant may have no slack to take up a broken constraint, so its primal must be feasible too."""
 
     _REQUIRED = ("primal_feasibility", *Certificate._REQUIRED)
 

@@ -23,7 +23,7 @@ class Coordinates(Protocol):
 
 
 class Span:
-    """An orthonormal basis of the span of some φ(points). If K = L Lᵀ, the rows of L are their coordinates."""
+    """An orthonormal basis of the span of φ(points). If K = L Lᵀ, the rows of L are their coordinates."""
 
     def __init__(self, kernel: KernelLike, points: Array) -> None:
         self.kernel, self.points = kernel, points
@@ -40,8 +40,8 @@ class Span:
             outside = new[np.abs(squares - (phi[new] ** 2).sum(axis=1)) > IN_SPAN * squares]
             if len(outside) and not project:
                 raise ValueError(
-                    f"the point {Z[outside[0]].tolist()} lies outside the span in which this model seeks w, so "
-                    "a problem that named it would have the wrong optimum. Let it join the span: "
+                    f"the point {Z[outside[0]].tolist()} lies outside the span in which this model seeks w, "
+                    "so a problem that named it would have the wrong optimum. Let it join the span: "
                     "kernel_primal(instance, also=points)"
                 )
         return phi

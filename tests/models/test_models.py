@@ -72,3 +72,31 @@ def test_the_smallest_circle_round_a_right_triangle(build):
     assert solution.certificate.optimal
     # The right angle lies on the circle with no multiplier, so the centre is good to √gap only.
     assert solution.distance([[3, 4], [3, 10]]) == pytest.approx([5, -1], abs=1e-3)
+
+
+@pytest.mark.parametrize("build", BUILDERS)
+def test_a_solver_that_takes_no_quadratic_problem_is_blamed_and_not_the_margin(build):
+    model = build(Instance([[0], [1]], [1], 1, math.inf, Linear()))
+    with pytest.raises(cp.SolverError, match="SCIPY cannot take this problem"):
+        model.solve("SCIPY")
+    with pytest.raises(ValueError, match="solver must be one of"):
+        model.solve(3)
+    assert model.solve(None).objective == model.solve("clarabel").objective == pytest.approx(2)
+
+
+def test_another_solver_also_finds_that_a_margin_cannot_be_met():
+    with pytest.raises(ValueError, match="hard margin that cannot be met"):
+        models.kernel_primal(Instance([[0], [1]], [1], 0.1, math.inf, Linear())).solve("OSQP")
+
+
+@pytest.mark.parametrize("build", BUILDERS)
+def test_each_problem_as_stated_has_the_answer_by_hand(build):
+    """Without `Model.solve`, whose finishing would mend a small slip in the statement."""
+    model = build(HAND_SOLVED[1][0])
+    assert model.problem.solve(cp.CLARABEL) == pytest.approx(2)
+    if "b" in model.variables:
+        assert model.variables["b"].value == pytest.approx(-1)
+        assert model.f([[3]]).value == pytest.approx([5])
+    else:
+        assert model.variables["alpha"].value == pytest.approx([2, 0, 0, 2], abs=1e-6)
+    assert model.epsilon.value == pytest.approx(1)
