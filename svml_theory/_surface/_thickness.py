@@ -33,7 +33,9 @@ def thickness(tree: KDTree, probes: Array) -> float | None:
         variances = np.linalg.eigvalsh(offsets.transpose(0, 2, 1) @ offsets) / (k - d)
         thin, wide, long = np.sqrt(np.maximum(variances[:, [0, 1, -1]], 0)).T
         chance_thin = 1 - 1.1 / math.sqrt(k)  # fitted to the medians of simulated clouds
-        chance_wide = (math.sqrt(k) - math.sqrt(d - 1)) / (math.sqrt(k) + math.sqrt(d - 1))  # Marchenko–Pastur
+        chance_wide = (math.sqrt(k) - math.sqrt(d - 1)) / (
+            math.sqrt(k) + math.sqrt(d - 1)
+        )  # Marchenko–Pastur
         if np.mean((thin < THIN * chance_thin * wide) & (wide > WIDE * chance_wide * long)) > 0.5:
             return float(np.median(thin))
     return None

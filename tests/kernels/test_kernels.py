@@ -165,7 +165,8 @@ def test_a_new_kernel_is_one_file(tmp_path):
     package = shutil.copytree(Path(svml_theory.__file__).parent, tmp_path / "svml_theory")
     (package / "_kernels" / "cosine.py").write_text(
         "import numpy as np\nfrom ._base import Kernel\n"
-        "class Cosine(Kernel):\n    def __call__(self, X, Z):\n        return np.cos(X[:, None] - Z).prod(2)\n"
+        "class Cosine(Kernel):\n    def __call__(self, X, Z):\n"
+        "        return np.cos(X[:, None] - Z).prod(2)\n"
     )
     np.savetxt(tmp_path / "points.txt", X)
     script = "from svml_theory._cli import main; main('fit points.txt --kernel cosine --json'.split())"

@@ -41,7 +41,7 @@ def test_anchor_points_against_the_form_without_duplication():
     assert answer.objective > 1.01 * solve(INSTANCE).objective
     assert answer.decision_function(UNSEEN) == pytest.approx(unseen @ w.value + b.value, abs=ROOT_GAP)
     assert answer.decision_function(ANCHORS) == pytest.approx([0, 0], abs=1e-8)
-    assert (answer.epsilon, answer.b) == pytest.approx((epsilon.value, b.value), abs=ROOT_GAP)
+    assert (answer.epsilon, answer.b) == pytest.approx((epsilon.value, float(b.value)), abs=ROOT_GAP)
     assert answer.surface.tube == answer.epsilon > 0
     assert "surface" in answer.plot(Figure().subplots()).get_legend_handles_labels()[1]
 
@@ -67,9 +67,12 @@ def test_a_sweep_by_a_parameter_against_the_fast_solver():
     model, C = models.kernel_primal(INSTANCE), cp.Parameter(nonneg=True)
     w, xi = model.variables["w"], model.variables["xi"]
     variant = model.extend(objective=cp.Minimize(cp.sum_squares(w) / 2 + C * cp.sum(xi)))
-    answers = {C.value: variant.solve() for C.value in (1e4, 1.0, 100.0)}
+    answers = {}
+    for price in (1e4, 1.0, 100.0):
+        C.value = price
+        answers[price] = variant.solve()
     for price, answer in answers.items():  # each keeps its own values
-        expected = solve(replace(INSTANCE, C=float(price)))
+        expected = solve(replace(INSTANCE, C=price))
         assert answer.certificate.optimal
         assert answer.objective == pytest.approx(expected.objective, rel=GAP)
         assert np.linalg.norm(answer.values["w"]) == pytest.approx(expected.w_norm, rel=ROOT_GAP)
