@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._kernels import KernelLike, diagonal
+from .._kernels import KernelLike, as_kernel, diagonal
 from .._support import Array, Indices, valid
 from .._surface import Surface
 from ._certificate import DEFAULT_TOL, FEASIBILITY_TOL, Certificate
+from ._margins import OTHER_ROUNDINGS, ROUNDOFF
 from ._solution import NotCertifiedWarning
 
 
@@ -93,7 +94,11 @@ def one_class_solution(
         "stationarity": float(abs(alpha.sum() - 1)),
         "complementarity": float(alpha @ np.maximum(level - losses, 0) + (price - alpha) @ slack) / scale,
     }
-    certificate = Certificate(primal, dual, (primal - dual) / scale, residuals, tol)
+    # Each objective holds at most four sums of mass 1, and the best level moves no more than the losses do.
+    roundings = as_kernel(kernel).roundings(X) + 2 * len(centre.weights) + OTHER_ROUNDINGS
+    breach = residuals["stationarity"] + float(np.abs(alpha - np.clip(alpha, 0, C)).sum())
+    rounding = 8 * (roundings * ROUNDOFF + breach)
+    certificate = Certificate(primal, dual, (primal - dual) / scale, residuals, tol, rounding)
     if not certificate.optimal:
         warnings.warn(f"The answer is {certificate}.", NotCertifiedWarning, stacklevel=3)
     if sphere:

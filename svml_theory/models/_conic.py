@@ -42,7 +42,7 @@ class ConicAnswer:
     s: Array
     z: Array
 
-    def certificate(self, objective: cp.Minimize | cp.Maximize, tol: float) -> ConicCertificate:
+    def certificate(self, objective: Any, tol: float) -> ConicCertificate:
         P, q, A, b, x = self.P, self.q, self.A, self.b, self.x
         equalities, linear = self.cones.zero, self.cones.zero + self.cones.nonneg
         # The linear cones need no word from the solver: put s and z into them.

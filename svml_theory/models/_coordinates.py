@@ -65,4 +65,4 @@ class Features:
         centres = np.vstack([sample(self.points, len(w)), extra])
         phi = self.phi(centres)
         sizes = np.where(phi.any(axis=0), np.abs(phi).max(axis=0), 1.0)
-        return centres, np.linalg.lstsq((phi / sizes).T, w / sizes)[0]
+        return centres, np.linalg.lstsq((phi / sizes).T, w / sizes)[0].astype(float)

@@ -5,7 +5,7 @@ import math
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 import cvxpy as cp
 import numpy as np
@@ -22,6 +22,7 @@ from .._problem import (
 from .._support import Array, valid
 from ._coordinates import Coordinates, Features
 from ._finish import finish
+from ._parts import shortcoming
 from ._sides import Dual, Primal
 from ._variant import Extensible
 
@@ -55,13 +56,11 @@ class Model(Extensible):
         coordinates: Coordinates | None = None,
     ) -> None:
         named = {v.name(): v for part in (objective, *constraints.values()) for v in part.variables()}
-        coordinates = coordinates or Features(instance.kernel, instance.points)
-        if "alpha" in named:
-            super().__init__(Dual(instance, named["alpha"]), objective, constraints)
-        else:
-            super().__init__(
-                Primal(instance, coordinates, named.get("w"), named.get("b")), objective, constraints
-            )
+        side: Primal | Dual = Dual(instance, named.get("alpha"))
+        if "alpha" not in named:
+            coordinates = coordinates or Features(instance.kernel, instance.points)
+            side = Primal(instance, coordinates, named.get("w"), named.get("b"))
+        super().__init__(side, objective, constraints)
         self._build = build
 
     def solve(
@@ -96,29 +95,26 @@ class Model(Extensible):
         FinishingWarning
             If finishing moved the objective by more than the solver's accuracy.
         """
-        instance, solver, tol = self.instance, self._ready_for(solver), valid.positive("tol", tol)
-        answers, statuses = [], []
-        claim = None  # the objective of the first attempt to claim one, and the accuracy of that claim
-        for model, unit in [(self, 1.0)] if options.keys() - {"verbose"} else self._in_several_units():
+        solver, tol = self._ready_for(solver), valid.positive("tol", tol)
+        once = bool(options.keys() - {"verbose"})
+        attempts = []
+        for model, unit in [(self, 1.0)] if once else self._in_several_units():
             with contextlib.suppress(cp.SolverError):
                 alpha = model._multipliers(solver, options)
-                statuses.append(model.problem.status)
-                if alpha is not None and np.isfinite(alpha).all():
-                    answers.append(finish(instance, alpha * unit, tol))
-                    precise = (solver, statuses[-1]) == (cp.CLARABEL, cp.OPTIMAL)
-                    own = (model.problem.value * unit, CLARABEL_ACCURACY if precise else OTHER_ACCURACY)
-                    claim = claim or (own if statuses[-1] == cp.OPTIMAL else None)
-                    if answers[-1].certificate.optimal:
-                        return _warn_if_moved(answers[-1], solver, *(claim or own))
-        best = min(answers, key=lambda a: (not a.certificate.feasible, abs(a.certificate.gap)), default=None)
-        if instance.hard_margin and (best is None or math.isinf(best.certificate.gap)):
-            if solver != cp.CLARABEL:
-                self._build(instance).solve()  # raises if it is the margin that is at fault, not the solver
-            elif not options.keys() - {"verbose"} or set(statuses) & {*cp.settings.INF_OR_UNB}:
+                if alpha is not None:
+                    answer, problem = finish(self.instance, alpha * unit, tol), model.problem
+                    attempts.append(_Attempt(answer, cast(float, problem.value) * unit, problem.status))
+                    if answer.certificate.optimal:
+                        return _warn_if_moved(attempts, solver)
+
+        answers = [attempt.answer for attempt in attempts]
+        if self.instance.hard_margin and all(math.isinf(answer.certificate.gap) for answer in answers):
+            if solver == cp.CLARABEL and not once:
                 raise unmet_hard_margin()
-        if best is None:
-            raise cp.SolverError(f"{solver} found no answer.{precision_advice(instance)}")
-        return warn_unless_certified(best)
+            self._build(self.instance).solve()  # raises if the margin is at fault, and not the settings
+        if not answers:
+            raise cp.SolverError(f"{solver} found no answer.{precision_advice(self.instance)}")
+        return warn_unless_certified(min(answers, key=shortcoming))
 
     def _in_several_units(self) -> Iterator[tuple["Model", float]]:
         """(K, C) → (aK, C/a) divides α by a and changes nothing else, but solvers care about the scale."""
@@ -130,10 +126,20 @@ class Model(Extensible):
             yield self._build(replace(instance, kernel=_Scaled(instance.kernel, a), C=instance.C / a)), a
 
 
-def _warn_if_moved(answer: Solution, solver: str, claimed: float, accuracy: float) -> Solution:
-    if not math.isclose(claimed, answer.objective, rel_tol=accuracy + answer.certificate.tol):
+class _Attempt(NamedTuple):
+    answer: Solution
+    value: float  # the objective as the solver left it, before finishing
+    status: str
+
+
+def _warn_if_moved(attempts: list[_Attempt], solver: str) -> Solution:
+    """The last answer, held against the first value that the solver vouched for."""
+    answer = attempts[-1].answer
+    _, value, status = next((attempt for attempt in attempts if attempt.status == cp.OPTIMAL), attempts[-1])
+    accuracy = CLARABEL_ACCURACY if (solver, status) == (cp.CLARABEL, cp.OPTIMAL) else OTHER_ACCURACY
+    if not math.isclose(value, answer.objective, rel_tol=max(accuracy, answer.certificate.tol)):
         warnings.warn(
-            f"{solver} gave this model's problem the value {claimed:.8g}, and finishing moved it to "
+            f"{solver} gave this model's problem the value {value:.8g}, and finishing moved it to "
             f"{answer.objective:.8g}, which is certified for the instance. Either the solver fell short, or "
             "the problem is not that instance's; do not rely on the values of its variables.",
             FinishingWarning,

@@ -57,6 +57,11 @@ def solve_precisely(problem: cp.Problem, solver: str = cp.CLARABEL, **options: A
         problem.solve(**options)
 
 
+def shortcoming(answer: Any) -> tuple[bool, float]:
+    """A key that sorts answers from the nearest to being certified."""
+    return not answer.certificate.feasible, abs(answer.certificate.gap) + answer.certificate.rounding
+
+
 class NamedProblem:
     """A `cvxpy.Problem`, with its variables and constraints by name."""
 
@@ -98,8 +103,6 @@ class NamedProblem:
         solve_precisely(self.problem, solver, **options)
         if self.problem.status not in cp.settings.SOLUTION_PRESENT:
             return None
-        return (
-            self.variables["alpha"].value
-            if "alpha" in self.variables
-            else self.constraints["margin"].dual_value
-        )
+        is_dual = "alpha" in self.variables
+        alpha = self.variables["alpha"].value if is_dual else self.constraints["margin"].dual_value
+        return alpha if alpha is not None and np.isfinite(alpha).all() else None

@@ -18,8 +18,8 @@ from ._factor import LEFT_OUT
 class Primal:
     instance: Instance
     coordinates: Coordinates
-    w: cp.Variable
-    b: cp.Variable
+    w: Any  # cvxpy variables, whose values have no useful type
+    b: Any
 
     @property
     def variables(self) -> list[cp.Variable]:
@@ -31,10 +31,8 @@ class Primal:
         return self.instance.t * shift.weights @ self.coordinates.phi(shift.points) @ self.w - 1
 
     def surface(self, constraints: dict[str, cp.Constraint]) -> Surface:
-        centres, weights = self.coordinates.expand(np.asarray(self.w.value))
-        return fitted_surface(
-            self.instance, centres, weights, float(np.asarray(self.b.value)), self.epsilon.value
-        )
+        centres, weights = self.coordinates.expand(self.w.value)
+        return fitted_surface(self.instance, centres, weights, float(self.b.value), self.epsilon.value)
 
     def rounding(self, surface: Surface, conic: ConicAnswer, objective: float) -> float:
         """The share of the objective that may be lost between the true kernel and the coordinates."""
@@ -49,7 +47,7 @@ class Primal:
 @dataclass
 class Dual:
     instance: Instance
-    alpha: cp.Variable
+    alpha: Any
 
     @property
     def variables(self) -> list[cp.Variable]:
@@ -65,12 +63,10 @@ class Dual:
     def surface(self, constraints: dict[str, cp.Constraint]) -> Surface:
         """b is the multiplier of Σyα = 0, and a dual without that constraint has b = 0."""
         b = constraints["balance"].dual_value if "balance" in constraints else 0.0
-        return Solution(self.instance, np.asarray(self.alpha.value), float(b)).surface
+        return Solution(self.instance, self.alpha.value, float(b)).surface
 
     def rounding(self, surface: Surface, conic: ConicAnswer, objective: float) -> float:
         """The share of the objective that lies in what the Gram matrix's factor leaves out."""
         instance = self.instance
         norms = np.sqrt(diagonal(instance.kernel, instance.X)) + abs(instance.t) * instance.shift_squared**0.5
-        return float(
-            LEFT_OUT * (np.abs(np.asarray(self.alpha.value)) @ np.tile(norms, 2)) ** 2 / (2 * objective)
-        )
+        return float(LEFT_OUT * (np.abs(self.alpha.value) @ np.tile(norms, 2)) ** 2 / (2 * objective))

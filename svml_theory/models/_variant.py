@@ -14,14 +14,19 @@ from .._problem import DEFAULT_TOL, Certificate, Instance, NotCertifiedWarning
 from .._support import Array, valid
 from .._surface import Surface
 from ._conic import SOLVERS, ConicAnswer, solve_conic
-from ._parts import CLARABEL_OPTIONS, NamedProblem
+from ._parts import CLARABEL_OPTIONS, NamedProblem, shortcoming
 from ._sides import Dual, Primal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # Tried in turn until one is certified. The second regularises less, which a large C needs.
-CLARABEL_ATTEMPTS = (CLARABEL_OPTIONS, CLARABEL_OPTIONS | {"static_regularization_constant": 1e-12}, {})
+CLARABEL_ATTEMPTS: tuple[dict[str, float], ...] = (
+    CLARABEL_OPTIONS,
+    CLARABEL_OPTIONS | {"static_regularization_constant": 1e-12},
+    {},
+)
+ZERO_ADVICE = " No relative gap applies to an optimum of 0: add 1 to the objective."
 
 
 class Extensible(NamedProblem):
@@ -182,21 +187,18 @@ class Variant(Extensible):
                         return answers[-1]
         if not answers:
             raise cp.SolverError(f"{solver} found no answer to the variant, which it calls {status}")
-        best = min(answers, key=lambda answer: abs(answer.certificate.gap) + answer.certificate.rounding)
-        advice = " No relative gap applies to an optimum of 0: add 1 to the objective." * (
-            abs(best.objective) < tol
-        )
+        best = min(answers, key=shortcoming)
+        advice = ZERO_ADVICE if abs(best.objective) < tol else ""
         warnings.warn(f"The answer is {best.certificate}.{advice}", NotCertifiedWarning, stacklevel=2)
         return best
 
     def _answer(self, conic: ConicAnswer, tol: float) -> VariantSolution:
-        if missing := [
-            v.name() for v in self._side.variables if v.id not in {u.id for u in self.problem.variables()}
-        ]:
+        mentioned = {variable.id for variable in self.problem.variables()}
+        if missing := [variable.name() for variable in self._side.variables if variable.id not in mentioned]:
             raise ValueError(f"the variant does not mention {missing[0]}, so it defines no surface")
         certificate = conic.certificate(self.problem.objective, tol)
         surface = self._side.surface(self.constraints)
         lost = self._side.rounding(surface, conic, abs(certificate.primal) or 1.0)
         values = {name: np.array(variable.value) for name, variable in self.variables.items()}
         certificate = replace(certificate, rounding=certificate.rounding + lost)
-        return VariantSolution(surface, float(self.epsilon.value), values, certificate)
+        return VariantSolution(surface, float(self._side.epsilon.value), values, certificate)
