@@ -70,10 +70,10 @@ def certify(
 
 
 def _multipliers(path: Path, n: int, dialect: DialectOptions) -> "Array":
-    from .._files import Dialect, read_table
+    from .._files import Dialect, Table
 
     try:
-        table = read_table(path, Dialect(decimal=dialect.decimal, encoding=dialect.encoding))
+        table = Table(path, Dialect(decimal=dialect.decimal, encoding=dialect.encoding))
         values = table.numbers(table.choose())
     except ValueError as error:
         raise ValueError(

@@ -1,7 +1,9 @@
 """From a command's options to its matrix of points, and from its results back to a table."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,16 +11,16 @@ import click
 import numpy as np
 from sklearn.preprocessing import StandardScaler
 
-from .._files import Dialect, Table, read_table
+from .._files import Dialect, Table
 from .._output import csv_bytes
-from .._support import Array
+from .._support import Array, Mask
 from ._options import DataOptions, DialectOptions
 
 UNLIKE_RANGES = 20  # past this ratio, the narrower column has almost no say in a distance
 
 
 def _read(path: Path, dialect: DialectOptions) -> Table:
-    return read_table(path, Dialect(**vars(dialect)))
+    return Table(path, Dialect(**vars(dialect)))
 
 
 def names_in(table: Table, values: Sequence[str]) -> list[str]:
@@ -26,26 +28,66 @@ def names_in(table: Table, values: Sequence[str]) -> list[str]:
     return [name for value in values for name in ([value] if value in table.names else value.split(","))]
 
 
+def _note(text: str) -> None:
+    click.echo(f"Note: {text}", err=True)  # where it cannot mix with a result
+
+
+def _lines(numbers: Sequence[int]) -> str:
+    return f"line{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:8]))}{', ...' * (len(numbers) > 8)}"
+
+
 def _unused(table: Table, used: Sequence[int]) -> list[str]:
     return [name for j, name in enumerate(table.names) if j not in used]
 
 
-def _announce(table: Table, used: Sequence[int]) -> None:
-    """Say what was passed over, where it cannot mix with a result."""
-    for title in table.layout.titles:
-        click.echo(f"Note: line {title.line} of {table.path} was skipped as a title", err=True)
+def _complete_rows(table: Table, used: Sequence[int], values: Array) -> Mask:
+    """The rows that miss no value. Says what else of the file was left out."""
+    if table.dialect.sheet:
+        _note(f"the sheet read from {table.path} is {table.dialect.sheet!r}; see --sheet")
+    if table.passed_over:
+        _note(f"skipped in {table.path}, as no header and no point: {_lines(table.passed_over)}")
     if unused := _unused(table, used):
-        click.echo(f"Note: unused columns of {table.path}: {', '.join(map(repr, unused))}", err=True)
+        _note(f"unused columns of {table.path}: {', '.join(map(repr, unused))}")
+    kept = ~np.isnan(values).any(axis=1)
+    if not kept.any():
+        worst = table.names[used[np.isnan(values).sum(axis=0).argmax()]]
+        raise table.error(f"every row misses a value, most often in column {worst!r}; see --exclude")
+    if table.dialect.drop_missing:
+        where = "" if kept.all() else f": {_lines(table.cells.index[~kept])}"
+        _note(f"dropped {(~kept).sum()} of the {len(kept)} rows of {table.path} for a missing value{where}")
+    return kept
 
 
 def _note_unlike_units(names: list[str], X: Array) -> None:
     ranges = np.ma.masked_equal(np.ptp(X, axis=0), 0)  # a constant column does no harm
     if ranges.count() and ranges.max() > UNLIKE_RANGES * ranges.min():
-        click.echo(
-            f"Note: {names[ranges.argmax()]!r} has {ranges.max() / ranges.min():.3g} times the range of "
-            f"{names[ranges.argmin()]!r}. If their units differ, give --standardize",
-            err=True,
+        _note(
+            f"{names[ranges.argmax()]!r} has {ranges.max() / ranges.min():.3g} times the range of "
+            f"{names[ranges.argmin()]!r}. If their units differ, give --standardize"
         )
+
+
+@contextmanager
+def _with_caveat(caveat: str) -> Iterator[None]:
+    """Where a command reads several files, the option that an error advises may not suit them all."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{error}. {caveat}") from None
+
+
+def _classes(table: Table, column: int) -> Array:
+    """A column of labels, numbered in the order in which they first appear; NaN where there is none."""
+    numbers, labels = table.cells[column].replace("", None).factorize()
+    if numbers.min() < 0 and not table.dialect.drop_missing:
+        raise table.fault(numbers.argmin(), column)
+    if not 2 <= len(labels) <= max(len(numbers) / 2, 2):
+        values = "one value" if len(labels) == 1 else f"{len(labels)} different values"
+        raise table.error(
+            f"column {table.names[column]!r} has {values} in {len(numbers)} rows, so it holds no classes. "
+            "Name the right column with --label"
+        )
+    return np.where(numbers < 0, np.nan, numbers)
 
 
 def labelled_tables(
@@ -54,93 +96,99 @@ def labelled_tables(
     """The points and classes of each table in a folder, by the name of its file."""
     tables = {}
     for path in sorted(folder.iterdir()):
-        if path.suffix.lower() in (".csv", ".tsv") and not path.name.startswith((".", "~$")):
-            table = _read(path, dialect)
-            classes = table.position(label) if label else len(table.names) - 1
-            chosen = table.choose(unwanted=[table.names[classes], *names_in(table, exclude)])
-            _announce(table, [*chosen, classes])
+        if path.suffix.lower() in (".csv", ".tsv", ".xlsx") and not path.name.startswith((".", "~$")):
+            with _with_caveat("An option holds for every file in the folder"):
+                table = _read(path, dialect)
+                classes = table.position(label) if label else len(table.names) - 1
+                chosen = table.choose(unwanted=[table.names[classes], *names_in(table, exclude)])
+                values = np.c_[table.numbers(chosen), _classes(table, classes)]
+            values = values[_complete_rows(table, [*chosen, classes], values)]
             if not label:
-                click.echo(f"Note: the classes of {path} are its column {table.names[classes]!r}", err=True)
-            tables[path.name] = table.numbers(chosen), table.classes(classes)
+                _note(f"the classes of {path} are its column {table.names[classes]!r}")
+            tables[path.name] = values[:, :-1].copy(), values[:, -1].astype(int).tolist()
     if not tables:
-        raise ValueError(f"{folder} holds no .csv or .tsv file")
+        raise ValueError(f"{folder} holds no .csv, .tsv or .xlsx file")
     return tables
 
 
 @dataclass(frozen=True)
 class Data:
+    """A table's points: `X` holds its `chosen` columns and its `kept` rows, scaled."""
+
     table: Table
     chosen: list[int]
+    kept: Mask
     scaler: StandardScaler
     X: Array
 
-    def __post_init__(self) -> None:
-        _announce(self.table, self.chosen)
+    @classmethod
+    def _of(
+        cls, table: Table, chosen: list[int], scaler: StandardScaler | None, scale: bool = False
+    ) -> "Data":
+        X = table.numbers(chosen)
+        kept = _complete_rows(table, chosen, X)
+        scaler = scaler or StandardScaler(with_mean=scale, with_std=scale).fit(X[kept])
+        return cls(table, chosen, kept, scaler, scaler.transform(X[kept]))
 
     @classmethod
     def load(cls, source: DataOptions) -> "Data":
         table = _read(source.file, source.dialect)
         chosen = table.choose(names_in(table, source.columns), names_in(table, source.exclude))
-        scaler = StandardScaler(with_mean=source.standardize, with_std=source.standardize)
-        data = cls(table, chosen, scaler, scaler.fit_transform(table.numbers(chosen)))
+        data = cls._of(table, chosen, None, source.standardize)
         _note_unlike_units(data.names, data.X)
         return data
-
-    def load_alike(self, file: Path, dialect: DialectOptions) -> "Data":
-        """Another file's rows in the same columns and units: by name, or by place if one has no header."""
-        table = _read(file, dialect)
-        if table.layout.header and self.table.layout.header:
-            chosen = table.choose(self.names)
-        else:
-            chosen = self.chosen if len(table.names) == len(self.table.names) else table.choose()
-        if len(chosen) != len(self.chosen):
-            raise ValueError(
-                f"{file}: it has {len(chosen)} numeric columns, but the fit has {len(self.chosen)}"
-            )
-        return Data(table, chosen, self.scaler, self.scaler.transform(table.numbers(chosen)))
 
     @classmethod
     def load_named(
         cls, file: Path, dialect: DialectOptions, names: Sequence[str], scaler: StandardScaler | None
     ) -> "Data":
-        """A file's rows in a saved model's columns and units: by name, or by place if there are no names."""
+        """A file's rows in a saved model's columns and units."""
         table = _read(file, dialect)
-        named = table.layout.header and list(names) != [f"x{j + 1}" for j in range(len(names))]
-        chosen = table.choose(names if named else ())
-        if len(chosen) != len(names):
-            raise ValueError(f"{file}: it has {len(chosen)} numeric columns, but the fit has {len(names)}")
-        X = table.numbers(chosen)
-        scaler = scaler or StandardScaler(with_mean=False, with_std=False).fit(X)
-        return cls(table, chosen, scaler, scaler.transform(X))
+        numbered = all(re.fullmatch(r"x\d+", name) for name in names)  # as without a header
+        by_name = {*names} <= {*table.names} if numbered else table.has_header
+        return cls._of(table, _as_many(table, table.choose(names if by_name else ()), names), scaler)
 
-    def per_row(self, values: Any) -> list[Any]:
-        """One of the values for each row of the file, and None for a row that was dropped."""
-        return np.asarray(values).tolist()
-
-    def point(self, row: int, option: str) -> Array:
-        """The point in a row of the file, counting from 0."""
-        if row >= len(self.X):
-            raise ValueError(f"{option} is past the end: there are only {len(self.X)} rows")
-        return self.X[row]
+    def load_alike(self, file: Path, dialect: DialectOptions) -> "Data":
+        """Another file's rows in the same columns and units: by name, or by place if one has no header."""
+        with _with_caveat("For options that suit this file alone, use `svml fit --save` and `svml apply`"):
+            table = _read(file, replace(dialect, omit_lines=()))
+            if table.has_header and self.table.has_header:
+                chosen = table.choose(self.names)
+            else:
+                chosen = self.chosen if len(table.names) == len(self.table.names) else table.choose()
+            return self._of(table, _as_many(table, chosen, self.names), self.scaler)
 
     @property
     def names(self) -> list[str]:
         return [self.table.names[j] for j in self.chosen]
 
-    @property
-    def unused(self) -> list[str]:
-        return _unused(self.table, self.chosen)
-
     def summary(self) -> dict[str, Any]:
         return {
             "rows": len(self.X),
+            **({"dropped_rows": len(self.kept) - len(self.X)} if self.table.dialect.drop_missing else {}),
             "columns": self.names,
-            "unused_columns": self.unused,
+            "unused_columns": _unused(self.table, self.chosen),
             "standardized": self.scaler.with_std,
         }
 
+    def point(self, row: int, option: str) -> Array:
+        """The point in a row of the file, counting from 0."""
+        if row >= len(self.kept):
+            raise ValueError(f"{option} is past the end: there are only {len(self.kept)} rows")
+        if not self.kept[row]:
+            raise ValueError(f"{option} is line {self.table.cells.index[row]}, which misses a value")
+        return self.X[np.count_nonzero(self.kept[:row])]
+
     def in_file_units(self, points: Array) -> Array:
         return self.scaler.inverse_transform(points)
+
+    def per_row(self, values: Any) -> list[Any]:
+        """One of the values for each row of the file, and None for a row that was dropped."""
+        return [*self._padded(values)]
+
+    def _padded(self, values: Any) -> Iterator[Any]:
+        items = map(np.asarray(values).item, range(len(self.X)))
+        return (next(items) if kept else None for kept in self.kept)
 
     def csv_with(self, added: Sequence[tuple[str, Any]], suffix: str) -> bytes:
         """The whole table with more columns. A name that is taken gains an underscore."""
@@ -149,5 +197,11 @@ class Data:
             while name in header:
                 name += "_"
             header.append(name)
-        columns = [*self.table.carried(self.chosen), *(np.asarray(values).tolist() for _, values in added)]
+        columns = [*self.table.carried(self.chosen), *(self._padded(values) for _, values in added)]
         return csv_bytes(header, zip(*columns, strict=True), "\t" if suffix.lower() == ".tsv" else ",")
+
+
+def _as_many(table: Table, chosen: list[int], names: Sequence[str]) -> list[int]:
+    if len(chosen) != len(names):
+        raise table.error(f"it has {len(chosen)} numeric columns, but the fit has {len(names)}")
+    return chosen

@@ -35,6 +35,10 @@ class DialectOptions:
     decimal: str | None
     header: bool | None
     skip_lines: int
+    omit_lines: tuple[int, ...]
+    keep_last: bool
+    drop_missing: bool
+    sheet: str | None
     encoding: str
 
 
@@ -73,6 +77,10 @@ def _delimiter(context: click.Context, option: click.Parameter, value: str | Non
     return value
 
 
+def _numbers(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> tuple[int, ...]:
+    return tuple(click.IntRange(1)(part, option, context) for value in values for part in value.split(","))
+
+
 def _picture(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
     if path and path.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise click.BadParameter("the name must end in .png, .pdf or .svg")
@@ -92,6 +100,12 @@ dialect_options = group(
     ),
     click.option("--header/--no-header", default=None, help="Whether a row names the columns."),
     click.option("--skip-lines", type=click.IntRange(0), default=0, help="Lines to pass over at the top."),
+    click.option(
+        "--omit-lines", multiple=True, callback=_numbers, metavar="M,N", help="Lines that are no points."
+    ),
+    click.option("--keep-last", is_flag=True, help='A last row called "mean" or "total" is a point.'),
+    click.option("--drop-missing", is_flag=True, help="Leave out rows that miss a value, and count them."),
+    click.option("--sheet", help="Of an .xlsx workbook, by name. [default: the first]"),
     click.option("--encoding", default="utf-8", help="Such as cp1252 or utf-16."),
 )
 

@@ -1,6 +1,6 @@
-"""Users' tables in."""
+"""Users' tables in: a file's bytes become text, its lines rows, and its rows named columns."""
 
-from ._layout import Dialect
-from ._table import Table, read_table
+from ._formats import Dialect
+from ._table import Table
 
-__all__ = ["Dialect", "Table", "read_table"]
+__all__ = ["Dialect", "Table"]

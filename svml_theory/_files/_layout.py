@@ -1,185 +1,110 @@
-"""Find the table in a file: its delimiter, any title above it, and its header."""
+"""Find the table among a text's rows: its header, and the titles, counts and units round that."""
 
-import csv
-import io
 import re
-from collections import Counter
-from dataclasses import dataclass
-from itertools import islice, pairwise
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterator
+from itertools import dropwhile, zip_longest
 
-from ._cells import MISSING, is_meant_as_number, is_number, is_numeric_column
+import pandas as pd
 
-MAX_MEGABYTES = 50  # cells are held as text, at some 20 times the size of the file
-SAMPLE_ROWS = 200  # enough to tell the layout
-_SUMMARY = re.compile(r"((grand )?totals?|sum|summe|gesamt|mean|average):?", re.IGNORECASE)
+from ._cells import MISSING, is_fraction, is_meant_as_number, is_number, is_unit, looks_numeric, sample
+from ._formats import Dialect
+from ._rows import MARK, read_rows, split, usual_width
 
 
-@dataclass(frozen=True)
-class Dialect:
-    """What the user has said about a file. None leaves it to be read from the file."""
+class Layout:
+    """Finds the `names` (none without a header), the `body` (text, by line) and the lines `passed_over`."""
 
-    delimiter: str | None = None
-    decimal: str | None = None
-    header: bool | None = None
-    skip_lines: int = 0
-    encoding: str = "utf-8"
+    def __init__(self, text: str, dialect: Dialect) -> None:
+        self.rows, self.comments, self.lines, self.delimiter = read_rows(text, dialect)
+        self.width = usual_width(some := sample([*self.rows.values()]))
+        full = [row for row in some if len(row) >= self.width and any(map(is_meant_as_number, row))]
+        self.numeric = [j for j in range(self.width) if looks_numeric([row[j] for row in full])]
+        self.data = [*filter(self._is_data, full)] or full or [[""]]
+        self.longest = max(map(len, self.data))
 
-
-class Row(NamedTuple):
-    line: int
-    cells: list[str]  # stripped, and without the empty ones at the end
-
-
-class Layout(NamedTuple):
-    delimiter: str
-    titles: list[Row]
-    header: Row | None
-    body: list[Row]
-    width: int
-
-
-def read_layout(path: Path, dialect: Dialect) -> Layout:
-    lines = io.StringIO(_text(path, dialect.encoding), newline="").readlines()
-    lines[: dialect.skip_lines] = [""] * min(dialect.skip_lines, len(lines))
-    delimiter = dialect.delimiter
-    if lines and (hint := re.fullmatch(r"sep=(.)[\r\n]*", lines[0])):  # Excel's own note
-        delimiter, lines[0] = delimiter or hint[1], ""
-    delimiter = delimiter or _likeliest_delimiter(lines, dialect.decimal)
-    rows = _rows(lines, delimiter, strict=True)
-    if not rows:
-        raise ValueError("it has no rows")
-
-    width = _usual_width(rows[:SAMPLE_ROWS])
-    start = next(i for i, row in enumerate(rows) if len(row.cells) >= width)
-    # A short row with a number at its head is data with a cell missing, and must not pass for a title.
-    start = next((i for i in range(start) if _starts_with_number(rows[i])), start)
-    titles, rows = rows[:start], rows[start:]
-    has_header = _has_header(rows[:SAMPLE_ROWS]) if dialect.header is None else dialect.header
-    if titles and not has_header:
-        _refuse_doubtful_title(titles[-1], rows[:SAMPLE_ROWS], width, dialect.delimiter or delimiter)
-    header, body = (rows[0], rows[1:]) if has_header else (None, rows)
-    if not body:
-        raise ValueError("it has a header but no rows")
-
-    width = len(header.cells) if header else max(width, _raw_width(lines[body[0].line - 1 :], delimiter))
-    for row in body:
-        if len(row.cells) > width:
+        headers = [] if dialect.header is False else [each for each in self._headers() if self._fits(*each)]
+        line, self.names = min(headers, key=lambda each: self._are_units(*each), default=(0, []))
+        below = [*dropwhile(lambda n: n <= line or self._is_preamble(n), self.rows)]
+        if below and line not in self.rows and self._is_header_after_all(below, dialect.header):
+            line, self.names, below = below[0], self.rows[below[0]], below[1:]
+        if not (below and self.numeric):
+            raise ValueError("it has no rows of numbers, and no numeric column; see --delimiter, --encoding")
+        self.passed_over = sorted({*self.rows, *self.comments, *dialect.omit_lines} - {line, *below})
+        width = len(self.names) or max(self.width, self._written(below[0]))
+        if n := next((n for n in below if len(self.rows[n]) > width), None):
             raise ValueError(
-                f"line {row.line} has {len(row.cells)} cells, but the table has {width} columns. "
-                "Mend that line, or see --delimiter and --skip-lines"
+                f"line {n} has {len(self.rows[n])} cells, not {width}. Mend it, or --omit-lines {n}"
             )
-    label = body[-1].cells[0]
-    if _SUMMARY.fullmatch(label) and [row.cells[0] for row in body].count(label) == 1:  # else a category
-        raise ValueError(
-            f"line {body[-1].line} is headed {label!r}, so it seems to sum up the rows above. "
-            "Remove it, or rename it if it is a point like the others"
+        columns = dict(enumerate(zip_longest(*map(self.rows.get, below), fillvalue="")))
+        self.body = pd.DataFrame(columns, below, dtype=object).reindex(columns=range(width), fill_value="")
+
+    def _filled(self, row: list[str]) -> list[str]:
+        """The row's cells in the numeric columns, but for the missing ones."""
+        return [row[j] for j in self.numeric if j < len(row) and row[j].lower() not in MISSING]
+
+    def _words(self, row: list[str]) -> list[str]:
+        return [cell for cell in self._filled(row) if not is_meant_as_number(cell)]
+
+    def _is_data(self, row: list[str]) -> bool:
+        return len(row) >= self.width and bool(self._filled(row)) and not self._words(row)
+
+    def _written(self, n: int) -> int:
+        """How many cells the line has, with the empty ones at its end."""
+        return max(
+            len(self.rows[n]), self.lines[n - 1].count(self.delimiter) + 1 if self.delimiter != " " else 0
         )
-    return Layout(delimiter, titles, header, body, width)
 
+    def _headers(self) -> Iterator[tuple[int, list[str]]]:
+        """Each reading of a line above the data as their names, the likeliest first."""
+        top = next((n for n, row in self.rows.items() if self._is_data(row)), len(self.lines))
+        above, firsts = [n for n in self.rows if n < top], [row[0] for row in self.data[:50]]
+        yield from ((n, names) for n in above for names in (self.rows[n], self._loosely(self.lines[n - 1])))
+        counting = any(all(cell == str(i) for i, cell in enumerate(firsts, one)) for one in (0, 1))
+        quoted = above and re.match(r'"[^"]*".*[\s,;][-\d][^"]*$', self.lines[top - 1])
+        if quoted or (self.width > 2 and (counting or 0 not in self.numeric)):  # R gives row names no header
+            yield from ((n, ["", *self.rows[n]]) for n in above if self._written(n) == self.width - 1)
+        for n, comment in [(n, line) for n, line in reversed(self.comments.items()) if n < top]:
+            text = re.sub(r"^\s*\w+\s?[:=]\s", "", MARK.sub("", comment, count=1)).strip()  # "Columns: x y"
+            whole = comment if counting else ""  # the mark may head the rows' numbers
+            readings = [*split([text, whole], self.delimiter).values(), self._loosely(text)]
+            yield from ((n, [name.rstrip(",") for name in names]) for names in readings)
 
-def _text(path: Path, encoding: str) -> str:
-    with path.open("rb") as file:
-        data = file.read(MAX_MEGABYTES * 10**6 + 1)
-    if len(data) > MAX_MEGABYTES * 10**6:
-        raise ValueError(f"it is larger than the limit of {MAX_MEGABYTES} MB; take a sample of its rows")
-    advice = "Save it as CSV in UTF-8, or name its encoding, as in --encoding cp1252 or --encoding utf-16"
-    try:
-        text = data.decode(encoding)
-    except LookupError:
-        raise ValueError(f"--encoding {encoding} is not a known encoding") from None
-    except UnicodeError:
-        raise ValueError(f"it is not {encoding} text. {advice}") from None
-    if "\0" in text:
-        raise ValueError(f"it holds NUL bytes, so it is not {encoding} text. {advice}")
-    return text.lstrip("\ufeff").rstrip("\x1a")
+    def _loosely(self, text: str) -> list[str]:
+        """Names that are not parted as the numbers are, such as x y above commas, or x (mm) y (mm)."""
+        gap = r",?\s+(?=\w)|," if self.delimiter == " " else r"(?<=\b\w)\s+(?=\w\b)"
+        return re.split(gap, text.strip()) if self.width > 1 and '"' not in text else []
 
+    def _fits(self, n: int, names: list[str]) -> bool:
+        """Blanks and comments cut any sentence into words, so there a header is no longer than a row."""
+        short_enough = len(names) <= self.longest or (n in self.rows and self.delimiter != " ")
+        return len(names) >= self.width and short_enough and self._words(names) == self._filled(names) != []
 
-def _rows(lines: list[str], delimiter: str, *, strict: bool, most: int | None = None) -> list[Row]:
-    source = (line.strip(" ") for line in lines) if delimiter == " " else lines
-    reader, rows, line = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=strict), [], 1
-    try:
-        for cells in reader:
-            cells = [cell.strip() for cell in cells]
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
-                rows.append(Row(line, cells))
-            if len(rows) == most:
-                break
-            line = reader.line_num + 1
-    except csv.Error as error:
-        if strict:
-            raise ValueError(f"line {line} is not valid CSV ({error}); look for a stray quote") from None
-    return rows
+    def _are_units(self, n: int, names: list[str]) -> bool:
+        words = self._words(names)  # a row of different letters, such as m, s, is more likely names
+        return all(map(is_unit, words)) and (n in self.comments or len({*words}) < len("".join(words)))
 
+    def _is_count(self, n: int) -> bool:
+        rows_below = str(sum(m > n for m in self.rows))
+        return {*filter(is_number, self.rows[n])} in ({rows_below}, {rows_below, str(self.width)})
 
-def _usual_width(rows: list[Row]) -> int:
-    """The commonest length among rows that hold numbers; the greater if two tie."""
-    counts = Counter(len(row.cells) for row in [r for r in rows if any(map(is_number, r.cells))] or rows)
-    return max(counts, key=lambda width: (counts[width], width), default=0)
+    def _is_preamble(self, n: int) -> bool:
+        row, words = self.rows[n], self._words(self.rows[n])
+        units = words == self._filled(row) and (len(words) > 1 or any(map(is_unit, words)))
+        title = not is_number(row[0]) and (len(row) == 1 < self.width or (len(row) > self.longest and words))
+        return bool(units if self.names else title) or (self._written(n) < self.width and self._is_count(n))
 
-
-def _raw_width(lines: list[str], delimiter: str) -> int:
-    """The length of the first row, with its empty cells."""
-    return len(next(islice(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1)))
-
-
-def _likeliest_delimiter(lines: list[str], decimal: str | None) -> str:
-    """The one that leaves most of the text in cells that are numbers."""
-
-    def digits_explained(delimiter: str) -> int:
-        rows = _rows(lines, delimiter, strict=False, most=SAMPLE_ROWS)
-        marks = decimal or (".," if _usual_width(rows) > 1 else ".")  # a lone 1,5 is two cells unless told
-        return sum(len(cell) for row in rows for cell in row.cells if is_number(cell, marks))
-
-    best = max(",;\t|", key=digits_explained)
-    split_by_best = _usual_width(_rows(lines, best, strict=False, most=SAMPLE_ROWS)) > 1
-    return best if split_by_best else max((best, " "), key=digits_explained)
-
-
-def _starts_with_number(row: Row) -> bool:
-    return is_number(row.cells[0])
-
-
-def _has_header(rows: list[Row]) -> bool:
-    first, rest = rows[0], rows[1:]
-    numeric = [
-        j for j in range(len(first.cells)) if is_numeric_column(r.cells[j] for r in rest if j < len(r.cells))
-    ]
-    heads = [first.cells[j] for j in numeric or range(len(first.cells)) if first.cells[j]]
-    like_data = [cell for cell in heads if _is_like_data(cell)]
-    if not like_data or (all(cell.lower() in MISSING for cell in like_data) and len(like_data) < len(heads)):
-        return True
-    if not rest or (len(like_data) == len(heads) and not _are_numbered_names(heads, rest)):
-        return False
-    odd = next((cell for cell in heads if cell not in like_data), None)
-    doubt = f"mixes numbers with {odd!r} in column {first.cells.index(odd) + 1}" if odd else "counts up by 1"
-    raise ValueError(
-        f"line {first.line} {doubt}, so it may be a header or data. Give --header or --no-header"
-    )
-
-
-def _is_like_data(cell: str) -> bool:
-    return is_meant_as_number(cell) or cell.lower() in MISSING or bool(re.match(r"-?[0-9]+[.,][0-9]", cell))
-
-
-def _are_numbered_names(heads: list[str], rest: list[Row]) -> bool:
-    """Such as years, or the 0, 1, 2 that pandas writes, above rows that all have fractions."""
-    counting = all(map(str.isdecimal, heads)) and all(int(b) == int(a) + 1 for a, b in pairwise(heads))
-    fractions = all(any(is_number(c) and re.search("[.,]", c) for c in row.cells) for row in rest)
-    return len(heads) > 1 and counting and fractions
-
-
-def _refuse_doubtful_title(title: Row, rows: list[Row], width: int, delimiter: str) -> None:
-    if len(title.cells) > 1:
-        raise ValueError(
-            f"line {title.line} has {len(title.cells)} cells, but the rows below have {width}. "
-            f"Fill it in, or if it is a title give --skip-lines {title.line}"
-        )
-    if delimiter == "," and all(re.fullmatch(r"-?[0-9]+(,[0-9]+)?", ",".join(row.cells)) for row in rows):
-        raise ValueError(
-            f"line {title.line} may head one column with decimal commas, or be a title above two. "
-            f"Give --decimal , or --skip-lines {title.line}"
-        )
+    def _is_header_after_all(self, below: list[int], stated: bool | None) -> bool:
+        """Whether the first row, though it has numbers, is a header. A doubt is an error."""
+        n, row, rest = below[0], self.rows[below[0]], sample(below[1:])
+        if not self.names and self._written(n) < self.width and (len(row) == 1 or not is_number(row[0])):
+            raise ValueError(f"line {n} is short. Fill it in, or for a title or count give --skip-lines {n}")
+        titled = self.width == 2 and not self.names and any(map(str.strip, self.lines[: n - 1]))
+        if titled and all(re.fullmatch(r"-?\d+(,\d+)?\s*", self.lines[m - 1]) for m in [n, *rest]):
+            raise ValueError(f"it may have decimal commas. Give --decimal , or else --skip-lines {n - 1}")
+        whole = [int(cell) if cell.isdecimal() else -2 for cell in self._filled(row)]
+        years = len(whole) > 1 and whole == [*range(whole[0], whole[0] + len(whole))]  # or pandas' 0, 1, 2
+        fractions = all(any(map(is_fraction, self.rows[m])) for m in rest)
+        odd = self._words(row) or (fractions and (years or self._is_count(n)))
+        if odd and rest and stated is None:
+            raise ValueError(f"line {n}, {row[:9]}, may be a header or data. Give --header or --no-header")
+        return bool(stated and (odd or not self.names))

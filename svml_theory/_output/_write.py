@@ -5,6 +5,7 @@ import io
 import json
 import math
 import os
+import re
 import shutil
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
@@ -17,11 +18,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-WORKBOOKS = (".xlsx", ".xls", ".ods")
-
-
-class Number(str):
-    """A number as the user wrote it, whose minus sign is no formula."""
+_FORMULA = re.compile(r"(?![-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\Z)[-+=@]")  # a number's sign begins none
 
 
 def check_targets(outputs: Iterable[Path | None], inputs: Iterable[Path | None] = ()) -> None:
@@ -30,7 +27,7 @@ def check_targets(outputs: Iterable[Path | None], inputs: Iterable[Path | None] 
     for path in targets:
         if not path.resolve().parent.is_dir():
             raise ValueError(f"{path} cannot be written: the folder {path.parent} does not exist")
-        if path.suffix.lower() in WORKBOOKS:
+        if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
             raise ValueError(f"{path} cannot be written as a workbook; give a name that ends in .csv or .tsv")
         if path.exists() and not path.is_file():
             raise ValueError(f"{path} cannot be written: it is not a regular file")
@@ -64,20 +61,18 @@ def write_all(contents: dict[Path, bytes]) -> None:
 
 
 def csv_bytes(header: Sequence[str], rows: Iterable[Iterable[Any]], delimiter: str = ",") -> bytes:
-    text = io.StringIO()
+    text = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="")
     writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
     writer.writerow(map(_cell, header))
     writer.writerows(map(_cell, row) for row in rows)
-    return text.getvalue().encode()
+    return text.detach().getvalue()
 
 
 def _cell(value: Any) -> Any:
-    if isinstance(value, float) and math.isnan(value):
-        return ""
-    if isinstance(value, str) and not isinstance(value, Number):
+    if isinstance(value, str):
         value = value.replace("\r\n", "\n").replace("\r", "\n")  # a bare CR would not be quoted
-        return "'" + value if value.startswith(("=", "+", "-", "@")) else value  # or a spreadsheet runs it
-    return value
+        return "'" + value if _FORMULA.match(value) else value  # or a spreadsheet runs it
+    return "" if value != value else value  # NaN
 
 
 def json_text(document: Any) -> str:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from svml_theory._files import Dialect, _layout, read_table
+from svml_theory._files import Dialect, Table, _formats
 
 CLEAN = "name,x,y\na,1.5,-2\nb,3.25,4\nc,5.5,6\n"
 NUMBERS = [[1.5, -2], [3.25, 4], [5.5, 6]]
@@ -12,7 +12,7 @@ GERMAN = CLEAN.replace(",", ";").replace(".", ",")
 def numbers(tmp_path, content, **dialect):
     path = tmp_path / "points.csv"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    table = read_table(path, Dialect(**dialect))
+    table = Table(path, Dialect(**dialect))
     return table.numbers(table.choose()).tolist()
 
 
@@ -56,8 +56,8 @@ def test_the_same_numbers(form, tmp_path):
         ('x\n"1,234.5"\n2.5\n', "thousands separators.*--decimal", {"decimal": "."}, [[1234.5], [2.5]]),
         ("2020,2021\n1.5,2.5\n", "header or data.*--header", {"header": True}, [[1.5, 2.5]]),
         ("x\n1,5\n2,5\n", "decimal commas.*--decimal", {"decimal": ","}, [[1.5], [2.5]]),
-        ("é,y\n1,2\n".encode("cp1252"), "not utf-8.*--encoding", {"encoding": "cp1252"}, [[1, 2]]),
-        (CLEAN.encode("utf-16"), "not utf-8.*--encoding", {"encoding": "utf-16"}, NUMBERS),
+        ("é,y\n1,2\n".encode("cp1252"), "as utf-8 text.*--encoding", {"encoding": "cp1252"}, [[1, 2]]),
+        (CLEAN.encode("utf-16"), "as utf-8 text.*--encoding", {"encoding": "utf-16"}, NUMBERS),
     ],
 )
 def test_a_doubt_is_named_with_the_option_that_settles_it(content, message, option, expected, tmp_path):
@@ -77,13 +77,13 @@ def test_one_bad_cell_is_an_error_with_its_row_and_column(cell, good, place, tmp
     ("content", "message"),
     [
         ("", "no rows"),
-        ("x,y\n", "header but no rows"),
+        ("x,y\n", "no rows"),
         ("a,b\nc,d\n", "no numeric column"),
         (CLEAN + "d,1,2,3\n", "line 5 has 4 cells"),
         (CLEAN + "Total,10.25,8\n", "line 5 is headed 'Total'"),
         (CLEAN + "d,1\n", r"line 5 \(row 4\), column 'y'"),
         (CLEAN + '"d,1,2\n', "line 5 is not valid CSV"),
-        ("1\n2,3\n4,5\n6,7\n", r"line 1 \(row 1\), column 'x2'"),
+        ("1\n2,3\n4,5\n6,7\n", "line 1 is short"),
     ],
 )
 def test_broken_files(content, message, tmp_path):
@@ -91,6 +91,7 @@ def test_broken_files(content, message, tmp_path):
         numbers(tmp_path, content)
 
 
-def test_a_file_past_the_limit(tmp_path):
-    with pytest.raises(ValueError, match="larger than the limit of 50 MB"):
-        numbers(tmp_path, b"1" * (_layout.MAX_MEGABYTES * 10**6 + 1))
+def test_a_file_past_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(_formats, "MAX_MEGABYTES", 1)
+    with pytest.raises(ValueError, match="larger than the limit of 1 MB"):
+        numbers(tmp_path, b"1" * (10**6 + 1))
