@@ -13,7 +13,7 @@ from .._problem import DEFAULT_TOL, Instance, collapse_threshold
 from .._solver import solve
 from .._support import Array, Indices, spread, valid
 from .._surface import Surface
-from ._neighbours import shares, strays, surface_scale
+from ._neighbours import strays, surface_scale
 from ._normals import ROUNDS, learn_normals
 from ._patches import nearest_supported
 from ._rows import distinct_rows, require_room
@@ -22,7 +22,7 @@ from ._smoothing import smoothing
 
 # In radii of the smallest flat neighbourhood. A narrow kernel tells the sides of a thin part apart,
 # and a wide one gives the truer surface.
-NORMALS_WIDTH, SURFACE_WIDTH = 0.8, 3.0
+NORMALS_WIDTH, SURFACE_WIDTH = 0.8, 2.5
 OUTLYING, LEAST_OUTLYING = 4.0, 0.04  # in standard deviations of the noise; and in σ, for clean data
 
 
@@ -36,7 +36,7 @@ class AutoSVML(OutlierMixin, SurfaceEstimator):
     Parameters
     ----------
     sigma : float, optional
-        The width of the inverse multiquadric kernel, in the units of the data. By default three times
+        The width of the inverse multiquadric kernel, in the units of the data. By default 2.5 times
         the radius at which the rows' neighbourhoods begin to look flat.
     t : float, optional
         The length of the shift. A larger t gives a smoother surface. By default it is chosen by
@@ -155,8 +155,7 @@ class AutoSVML(OutlierMixin, SurfaceEstimator):
         relative = weights / weights.mean()
         self.normals_ = learn_normals(points, NORMALS_WIDTH * radius, weights=relative, tick=progress.update)
         progress.set_description("choosing t and C")
-        strengths = shares(points, weights, neighbours)
-        fit = smoothing(X[self.rows_], self.normals_, self.sigma_, weights=weights, strengths=strengths)
+        fit = smoothing(X[self.rows_], self.normals_, self.sigma_, weights=weights)
         self.noise_ = fit.noise
         return learned_instance(X[self.rows_], self.normals_, fit, self.t, self.C)
 

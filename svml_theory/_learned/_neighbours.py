@@ -13,7 +13,6 @@ NEARLY_BEST = 0.8
 SHAPELESS = 0.45  # a flatness that ten scattered points seldom pass
 # In radii of the neighbours' own neighbourhoods, or for SPARSE of the usual one.
 ALOFT, REMOTE, SPARSE = 0.6, 3.5, 6.0
-MOST_SHARE = 4.0  # in the usual radius: a wider neighbourhood counts as this wide
 
 
 def surface_scale(X: Array) -> tuple[int, float]:
@@ -45,15 +44,6 @@ def strays(X: Array, neighbours: int, radius: float) -> Mask:
         shapeless = np.median(_flatness(patches)[nearest[:, :FEWEST]], axis=1) < SHAPELESS
         stray[rows] = aloft | (radii > REMOTE * around) | (shapeless & (radii > SPARSE * radius))
     return stray
-
-
-def shares(X: Array, weights: Array, neighbours: int) -> Array:
-    """How much of the surface each row stands for, with a mean of 1."""
-    distances, nearest = KDTree(X).query(X, min(2 * neighbours + 1, len(X)))
-    widths = np.minimum(distances[:, -1] / np.median(distances[:, -1]), MOST_SHARE)
-    # Past three dimensions the true power would let a few rows outweigh all the rest.
-    share = widths ** min(X.shape[1] - 1, 2) * weights / weights[nearest].mean(axis=1)
-    return share / share.mean()
 
 
 def _profile(X: Array, counts: list[int]) -> tuple[Array, Array]:

@@ -37,7 +37,7 @@ def learned_instance(
     """The problem whose shift has length 1 and follows the normals, and which smooths as `fit` does."""
     kernel = InverseMultiquadric(fit.sigma)
     pairs = normal_shift(X, normals, STEP * fit.sigma)
-    weights = pairs.weights * fit.sigma * np.tile(fit.strengths, 2)
+    weights = pairs.weights * fit.sigma * np.tile(fit.weights, 2)
     length = math.sqrt(weights @ kernel.weighted_sum(pairs.points, pairs.points, weights))
     t = fit.t(length) if t is None else t
     C = fit.C(abs(t), length) if C is None else C

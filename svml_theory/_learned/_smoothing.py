@@ -11,15 +11,16 @@ from ._field import Field
 RIDGES = 2.0 ** np.arange(3, -15, -0.5)
 # The normals have seen the row that is left out, which flatters a stiff fit. On generated shapes the
 # ridge that comes nearest the truth is about this share of the one that predicts best.
-SLACKEN = 0.35
-# In standard deviations of f. On Gaussian noise, a tube of 0.6 loses the least against a squared loss.
-BOX, TUBE = 1.2, 0.6
+SLACKEN = 0.25
+# In standard deviations of f. A larger box makes it cheaper to flatten f than to cross the noise.
+# On Gaussian noise, a tube of 0.6 loses the least against a squared loss.
+BOX, TUBE = 1.1, 0.6
 OUTSIDE = 0.55  # the share of Gaussian noise beyond that tube
 
 
 @dataclass(frozen=True)
 class Smoothing:
-    """A least-squares fit with the shift u = σ Σ strength_i n_i·∇φ(x_i), and SVML's settings to match it.
+    """A least-squares fit with the shift u = σ Σ weight_i n_i·∇φ(x_i), and SVML's settings to match it.
 
     With v = u/‖u‖, SVML's w is tsv + Σβφ(x). That is the fit's w times ts/‖u‖, if β is. While the shift
     is shorter than the noise s = 2nC − ‖β‖₁, so t alone bounds the fit's charges, and C sets the tube.
@@ -27,7 +28,6 @@ class Smoothing:
 
     sigma: float
     weights: Array
-    strengths: Array
     ridge: float
     noise: float  # the standard deviation of a left-out row's distance from the surface
     deviation: float  # the same of f there
@@ -54,12 +54,10 @@ def smoothing(
     ridge: float | None = None,
     *,
     weights: Array | None = None,
-    strengths: Array | None = None,
 ) -> Smoothing:
     """Fit with a squared loss. By default, try every ridge and see how near each row left out is."""
     weights = np.ones(len(X)) if weights is None else weights
-    strengths = np.ones(len(X)) if strengths is None else strengths
-    field, dipoles = Field(X, sigma), (strengths[:, None] * normals)[:, None]
+    field, dipoles = Field(X, sigma), (weights[:, None] * normals)[:, None]
     ridges = RIDGES * weights.mean() if ridge is None else np.array([ridge])
     charges, left_out = _fits(field, dipoles, weights, ridges)
     gradients = field.gradients(dipoles, charges)
@@ -71,7 +69,6 @@ def smoothing(
     return Smoothing(
         sigma,
         weights,
-        strengths,
         ridge=float(ridges[chosen]),
         noise=sigma * float(_deviation(heights[:, errors.argmin()], weights)),
         deviation=float(_deviation(left_out[:, chosen], weights)),
