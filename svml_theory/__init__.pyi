@@ -12,6 +12,7 @@ from ._kernels import Kernel as Kernel
 from ._kernels import Linear as Linear
 from ._kernels import Polynomial as Polynomial
 from ._learned import AutoSVML as AutoSVML
+from ._loading import load as load
 from ._problem import Certificate as Certificate
 from ._problem import Instance as Instance
 from ._problem import NotCertifiedWarning as NotCertifiedWarning

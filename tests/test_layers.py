@@ -10,12 +10,12 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "svml_theory"
 LAYERS = [
     {"_cli"},
-    {"_files", "_storage"},
+    {"_files", "_loading"},
     {"_figures", "experiments"},
     {"_clustering"},
     {"_learned"},
     {"_estimators"},
-    {"models", "_solver", "adapters", "_analysis"},
+    {"models", "_solver", "adapters", "_analysis", "_storage"},
     {"_problem"},
     {"_surface"},
     {"_plotting"},

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from ._apply import apply
 from ._certify import certify
 from ._cluster import cluster
 from ._compare import compare
@@ -19,7 +20,7 @@ BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141  # 1 is a failed check, or an 
 
 
 @click.group(
-    commands=[verify, figures, compare, fit, cluster, certify],
+    commands=[verify, figures, compare, fit, apply, cluster, certify],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(package_name="svml-theory")

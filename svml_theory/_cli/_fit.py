@@ -1,10 +1,13 @@
 """svml fit"""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+from click.core import ParameterSource
 
+from ._mesh import MeshOptions, mesh_options
 from ._options import (
     INPUT,
     OUTPUT,
@@ -19,69 +22,101 @@ from ._options import (
 
 if TYPE_CHECKING:
     from .._estimators import SVML
+    from .._learned import AutoSVML
     from ._data import Data
+
+SET_BY_HAND = ("sigma", "t", "C")  # --auto chooses these unless they are given, and all other settings always
 
 
 @click.command()
+@click.option(
+    "--auto", is_flag=True, help="Learn the shift, and choose sigma, t and C unless they are given."
+)
 @instance_options
+@click.option("--tol", default=1e-6, help="The largest relative gap that counts as optimal.")
 @click.option("--out", type=OUTPUT, help="Write the rows with their distances and projections, as CSV.")
+@mesh_options
+@click.option("--save", type=OUTPUT, help="Write the model as .npz, for `svml apply`.")
 @click.option("--score", "unseen_file", type=INPUT, help="Score the surface on the rows of another file.")
 @click.option("--score-out", type=OUTPUT, help="As --out, for those rows.")
 @click.option("--save-alpha", type=OUTPUT, help="Write the 2n multipliers, as `svml certify` reads them.")
+@click.option("--bounds", "with_bounds", is_flag=True, help="Report the slides' bounds for this fit.")
+@click.option("--verbose", is_flag=True, help="Show the fit's progress on standard error.")
 @plot_options
 @json_option
 @data_options
 def fit(
     source: DataOptions,
     settings: InstanceOptions,
+    meshing: MeshOptions,
     picture: PlotOptions,
+    auto: bool,
+    tol: float,
     out: Path | None,
+    save: Path | None,
     unseen_file: Path | None,
     score_out: Path | None,
     save_alpha: Path | None,
+    with_bounds: bool,
+    verbose: bool,
     as_json: bool,
 ) -> int:
-    """Fit a surface to the rows of FILE, and certify it.
+    """Fit a surface to the rows of FILE, certify it, and say how well it follows them.
 
-    Exits with 1 if the answer is not certified.
+    Exits with 1 if the answer is not certified. A poor fit gets a warning.
 
     \b
-    Example:
+    Examples:
+      svml fit points.csv --auto --mesh curve.svg --save model.npz
       svml fit points.csv --sigma 0.9 --out distances.csv --plot surface.png
     """
+    from .._estimators import model_bytes
     from .._output import check_targets, csv_bytes, figure_bytes, write_all
     from ._data import Data
     from ._model import estimator_for, report_on
     from ._pictures import surface_picture, view_of
     from ._report import show, stages
+    from ._results import Rows, quality_report
 
     plot = picture.plot
     if score_out and not unseen_file:
         raise ValueError("--score-out needs --score FILE")
-    check_targets([out, score_out, save_alpha, plot], [source.file, unseen_file])
-    data, files = Data.load(source), {}
+    if auto and save_alpha:
+        raise ValueError(
+            "--save-alpha cannot go with --auto: `svml certify` takes no learned shift. Use --save"
+        )
+    check_targets([out, score_out, save_alpha, plot, save, meshing.mesh], [source.file, unseen_file])
+    data, files = Data.load(source), dict[Path, bytes]()
     unseen = data.load_alike(unseen_file, source.dialect) if unseen_file else None
-    view = view_of(data, picture.plot_columns) if plot else None
+    view = view_of(data, picture.plot_columns, most=3) if plot else None
+    meshing.check(len(data.names))
+    model: SVML | AutoSVML = _learner(settings) if auto else estimator_for(data, settings)
 
-    with stages(4) as begin:
+    with stages(5) as begin:
         begin("fitting")
-        model = estimator_for(data, settings).fit(data.X)
+        model.set_params(tol=tol, verbose=verbose).fit(data.X)
+        in_file_units = model._with_columns(_own_names(data), data.scaler if source.standardize else None)
         report = data.summary() | report_on(model.solution_)
-        begin("projecting")
-        if out:
-            files[out] = _rows_with_distances(model, data, out.suffix)
+        if auto:
+            report["certificate"]["rows"] = model.solution_.instance.n
+        report["quality"] = quality_report(in_file_units.quality_)
+        if save:
+            files[save] = model_bytes(in_file_units)
         if save_alpha:
             files[save_alpha] = csv_bytes(["alpha"], model.solution_.alpha[:, None].tolist())
+        begin("projecting")
+        if out:
+            files[out] = Rows.of(data, model).csv(out.suffix)
+        begin("meshing")
+        report |= meshing.made(in_file_units, files)
         begin("scoring")
         if unseen:
-            distance = float(model.distance(unseen.X).mean())
-            report["unseen"] = {
-                "rows": len(unseen.X),
-                "score": model.score(unseen.X),
-                "mean_distance": distance,
-            }
+            rows = Rows.of(unseen, model)
+            report["unseen"] = {"rows": len(unseen.X), "score": model.score(unseen.X), **rows.summary()}
+            if as_json:  # the released key, which does not say that it is in feature space
+                report["unseen"]["mean_distance"] = report["unseen"]["mean_feature_distance"]
             if score_out:
-                files[score_out] = _rows_with_distances(model, unseen, score_out.suffix)
+                files[score_out] = rows.csv(score_out.suffix)
         begin("plotting")
         if plot and view:
             files[plot] = figure_bytes(surface_picture(model, view), plot.suffix)
@@ -90,15 +125,20 @@ def fit(
     return 0 if model.solution_.certificate.optimal else 1
 
 
-def _rows_with_distances(model: "SVML", data: "Data", suffix: str) -> bytes:
-    projection = model.project(data.X)
-    feet = data.in_file_units(projection.points)
-    return data.csv_with(
-        [
-            ("f", model.decision_function(data.X)),
-            ("feature_distance", model.distance(data.X)),
-            ("input_distance", projection.distance),
-            *((f"projected_{name}", column) for name, column in zip(data.names, feet.T, strict=True)),
-        ],
-        suffix,
-    )
+def _learner(settings: InstanceOptions) -> "AutoSVML":
+    from .._learned import AutoSVML
+
+    source = click.get_current_context().get_parameter_source
+    given = {
+        name: value for name, value in asdict(settings).items() if source(name) != ParameterSource.DEFAULT
+    }
+    if unwanted := [name.replace("_", "-") for name in given if name not in SET_BY_HAND]:
+        raise ValueError(
+            f"--{unwanted[0]} cannot go with --auto, which has its own kernel and learns the shift"
+        )
+    return AutoSVML(**given)
+
+
+def _own_names(data: "Data") -> list[str] | None:
+    """None for x1, x2, …, which only stand in for a missing header."""
+    return None if data.names == [f"x{j + 1}" for j in range(len(data.names))] else data.names

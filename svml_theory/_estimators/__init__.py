@@ -2,6 +2,7 @@
 
 from ._base import SurfaceEstimator
 from ._baselines import OCSVM, KPCASurface
+from ._saving import model_bytes
 from ._svml import SVML, CollapseWarning
 from ._verdict import PoorFitWarning, unjudged
 
@@ -12,5 +13,6 @@ __all__ = [
     "KPCASurface",
     "PoorFitWarning",
     "SurfaceEstimator",
+    "model_bytes",
     "unjudged",
 ]

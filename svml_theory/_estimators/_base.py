@@ -1,9 +1,13 @@
 """What every fitted surface can do."""
 
+import copy
 import warnings
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -11,10 +15,14 @@ from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .._output import write_all
 from .._support import Array, Indices, all_or_nothing, background, spread
-from .._surface import Mesh, Projection, Quality, Surface, quality_of
+from .._surface import Inspection, Mesh, Projection, Quality, Surface, inspect, quality_of
+from ._saving import model_bytes
+from ._verdict import PoorFitWarning, judging
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,9 +32,8 @@ PROBES = 300  # background points, whose projections show where the surface runs
 
 class SurfaceEstimator(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
     support_: Indices
-    _ADVICE: ClassVar[str] = (
-        "Try AutoSVML, or svml fit --auto, which learns the shift and the other settings."
-    )
+    _scaler: StandardScaler | None = None  # from a file's units to those of the fit, after --standardize
+    _ADVICE: ClassVar[str] = "Try AutoSVML, or svml fit --auto, which learns the shift and the settings."
     _PLOT_TRIMMED: ClassVar[bool] = False
 
     @abstractmethod
@@ -39,20 +46,21 @@ class SurfaceEstimator(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, AB
 
     def _fit_rows(self, X: ArrayLike, **per_row: Any) -> Self:
         with all_or_nothing(self):
-            vars(self).pop("quality_", None)
+            self._forget("quality_", "_inspection", "_scaler")
             self.X_fit_ = validate_data(self, X, dtype=np.float64, order="C", copy=True)
             self.surface_ = self._fit(self.X_fit_, **per_row)
             self.support_vectors_ = self.X_fit_[self.support_]
+            self._warn_if_poor(stacklevel=4)
         return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "support_vectors_")
 
     @cached_property
     def quality_(self) -> Quality:
         """How far the rows lie from the surface, and how much of the surface has no rows near it."""
         check_is_fitted(self)
-        return quality_of(self.surface_)
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "support_vectors_")
+        return quality_of(self.surface_, self._inspection, self._scaler.scale_ if self._scaler else 1.0)
 
     def decision_function(self, X: ArrayLike) -> Array:
         """f at each row. The surface is f = 0."""
@@ -64,7 +72,8 @@ class SurfaceEstimator(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, AB
 
         Do not tune on it: a useless model can make it zero everywhere. Use `score`.
         """
-        return np.abs(self.decision_function(X)) / self.surface_.norm
+        points = self._queries(X)
+        return np.abs(self.surface_(points)) / self.surface_.norm
 
     def project(self, X: ArrayLike) -> Projection:
         """The nearest point of the surface to each row, and the distance to it in input space.
@@ -72,19 +81,12 @@ class SurfaceEstimator(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, AB
         The search is local, so a nearer branch may be missed. Rows for which it does not converge
         are flagged in the result, and counted in a `ConvergenceWarning`.
         """
-        return self._project(self._queries(X))
+        projection = self._project(self._queries(X))
+        return projection._replace(points=self._unscaled(projection.points))
 
     def transform(self, X: ArrayLike) -> Array:
-        """Denoise: move each row to its projection on the surface. One that has none stays where it is."""
-        points = self._queries(X)
-        projection = self._project(points)
-        return np.where(projection.converged[:, None], projection.points, points)
-
-    def mesh(self, *, trim: bool = True, resolution: int | None = None, reach: float = 1.0) -> Mesh:
-        """The curve or surface, trimmed to the data unless ``trim=False``. See `Surface.mesh`."""
-        check_is_fitted(self)
-        mesh = self.surface_.mesh(trim=trim, resolution=resolution, reach=reach)
-        return replace(mesh, names=tuple(getattr(self, "feature_names_in_", ())))
+        """Denoise: move each row onto the surface. One whose projection fails stays where it is."""
+        return self._unscaled(self._denoised(self._queries(X)))
 
     def score(self, X: ArrayLike, y: Any = None) -> float:
         """How closely the surface follows the rows of X, in input space. Higher is better; 0 is perfect.
@@ -102,12 +104,35 @@ class SurfaceEstimator(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, AB
         to_data[on_surface.converged] = KDTree(points).query(on_surface.points[on_surface.converged])[0]
         return -float(np.fmin(to_surface / unit, 2).mean() + np.fmin(to_data / unit, 2).mean())
 
+    def mesh(self, *, trim: bool = True, resolution: int | None = None, reach: float = 1.0) -> Mesh:
+        """The curve or surface, trimmed to the data unless ``trim=False``. See `Surface.mesh`.
+
+        The mesh of a poor fit comes with its `PoorFitWarning`.
+        """
+        check_is_fitted(self)
+        mesh = self.surface_.mesh(trim=trim, resolution=resolution, reach=reach)
+        self._warn_if_poor(stacklevel=3)
+        return Mesh(self._unscaled(mesh.vertices), mesh.cells, tuple(self._columns or ()))
+
     def plot(self, ax: "Axes | None" = None, **style: Any) -> "Axes":
         """Draw a model of 2 or 3 columns with its data, on `ax` or in a new figure. See `Surface.plot`."""
         check_is_fitted(self)
-        names = getattr(self, "feature_names_in_", None)
-        usual = {"trim": self._PLOT_TRIMMED, "names": names, "support_vectors": self.support_vectors_}
-        return self.surface_.plot(ax, **usual | style)
+        names = [name + " (standardised)" * bool(self._scaler) for name in self._columns or "xyz"]
+        usual = {"trim": self._PLOT_TRIMMED, "names": names[: self.n_features_in_]}
+        return self.surface_.plot(ax, **usual | {"support_vectors": self.support_vectors_} | style)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model, with its training rows, as an .npz archive for `svml_theory.load`."""
+        check_is_fitted(self)
+        write_all({Path(path): model_bytes(self)})
+
+    @cached_property
+    def _inspection(self) -> Inspection:
+        return inspect(self.surface_)
+
+    def _warn_if_poor(self, stacklevel: int) -> None:
+        if judging.get() and (problems := self._inspection.problems):
+            warnings.warn(f"Poor fit: {'; '.join(problems)}. {self._ADVICE}", PoorFitWarning, stacklevel)
 
     def _project(self, points: Array) -> Projection:
         projection = self.surface_.project(points)
@@ -116,9 +141,35 @@ class SurfaceEstimator(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, AB
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
         return projection
 
+    def _denoised(self, points: Array) -> Array:
+        projection = self._project(points)
+        return np.where(projection.converged[:, None], projection.points, points)
+
     def _queries(self, X: ArrayLike) -> Array:
+        """The rows, checked and in the units of the fit."""
         check_is_fitted(self)
-        return validate_data(self, X, dtype=np.float64, reset=False)
+        points = validate_data(self, X, dtype=np.float64, reset=False)
+        return (points - self._scaler.mean_) / self._scaler.scale_ if self._scaler else points
+
+    def _unscaled(self, points: Array) -> Array:
+        return points * self._scaler.scale_ + self._scaler.mean_ if self._scaler else points
+
+    @property
+    def _columns(self) -> list[str] | None:
+        return self.feature_names_in_.tolist() if hasattr(self, "feature_names_in_") else None
+
+    def _with_columns(self, names: Sequence[str] | None, scaler: StandardScaler | None) -> Self:
+        """The same fit, for rows that have these names and are yet to pass through this scaler."""
+        model = copy.copy(self)
+        model._forget("quality_", "feature_names_in_")
+        model._scaler = scaler
+        if names:
+            model.feature_names_in_ = np.array(names, dtype=object)
+        return model
+
+    def _forget(self, *attributes: str) -> None:
+        for name in attributes:
+            vars(self).pop(name, None)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "_surface" in state:  # version 1 kept the surface private, without its rows or its tube

@@ -1,10 +1,22 @@
 """The surface f = 0: its values, gradient and nearest points, its mesh, and how well it follows its rows."""
 
-from ._inspection import inspect
+from ._inspection import Inspection, inspect
 from ._mesh import Mesh
-from ._mesh_files import writer_for
+from ._mesh_files import mesh_bytes, writer_for
+from ._meshing import check_mesh_options
 from ._projection import Projection
 from ._quality import Quality, quality_of
 from ._surface import Surface
 
-__all__ = ["Mesh", "Projection", "Quality", "Surface", "inspect", "quality_of", "writer_for"]
+__all__ = [
+    "Inspection",
+    "Mesh",
+    "Projection",
+    "Quality",
+    "Surface",
+    "check_mesh_options",
+    "inspect",
+    "mesh_bytes",
+    "quality_of",
+    "writer_for",
+]

@@ -29,8 +29,7 @@ def mesh_of(
 ) -> Mesh:
     """f = 0 near the rows of X, or all of it in the box round them. `width` is the kernel's."""
     d = X.shape[1]
-    require_two_or_three(d)
-    reach = valid.positive("reach", reach)
+    check_mesh_options(d, resolution, reach)
     rows = np.unique(sample(X, MOST_ROWS), axis=0)
     centre, unit = np.median(rows, axis=0), spread(rows)
     footprint = Footprint.of((rows - centre) / unit)  # so that no square overflows, in any units
@@ -42,8 +41,6 @@ def mesh_of(
     if resolution is None:
         detail = min(np.median(footprint.radii), width / unit if width else np.inf)
         resolution = int(np.clip(CELLS_A_DETAIL[d] * side / detail, *USUAL_RESOLUTION[d]))
-    elif valid.count("resolution", resolution) > MOST_RESOLUTION[d]:
-        raise ValueError(f"resolution must be at most {MOST_RESOLUTION[d]} for {d} columns, not {resolution}")
     step = side / resolution
 
     tree, band = KDTree(rows), (1 + reach * REACH[d]) * footprint.radii.max() + 3 * step
@@ -58,3 +55,10 @@ def mesh_of(
     if d == 3:
         mesh = mesh._facing_outwards()
     return Mesh(centre + unit * mesh.vertices, mesh.cells)
+
+
+def check_mesh_options(columns: int, resolution: int | None, reach: float) -> None:
+    require_two_or_three(columns)
+    valid.positive("reach", reach)
+    if resolution is not None and valid.count("resolution", resolution) > (most := MOST_RESOLUTION[columns]):
+        raise ValueError(f"resolution must be at most {most} for {columns} columns, not {resolution}")

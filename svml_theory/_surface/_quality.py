@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._support import Array, sample
-from ._inspection import inspect
+from ._inspection import Inspection
 from ._surface import Surface
 
 PROJECTED_ROWS = 2000  # give the mean distance to about 2%
@@ -42,17 +42,17 @@ class Quality:
         return bool(self.problems)
 
     def __str__(self) -> str:
-        verdict = f"poor fit ({'; '.join(self.problems)})" if self.poor else "good fit"
+        verdict = f"poor fit ({'; '.join(self.problems)})" if self.poor else "the surface follows the rows"
         return (
             f"{verdict}: the rows lie {self.mean_distance:.3g} from the surface on average, in input space, "
             f"and {self.empty_share:.0%} of the surface has no rows near it"
         )
 
 
-def quality_of(surface: Surface, units: Array | float = 1.0) -> Quality:
+def quality_of(surface: Surface, inspection: Inspection, units: Array | float = 1.0) -> Quality:
     """`units` is the length, in the user's own units, of a unit step along each column."""
     rows = sample(surface.X, PROJECTED_ROWS)
     feet = surface.project(rows)
     distances = np.hypot.reduce(np.abs(feet.points - rows)[feet.converged] * units, axis=1)
     mean, median = (float(f(distances)) if len(distances) else math.nan for f in (np.mean, np.median))
-    return Quality(mean, median, *inspect(surface))
+    return Quality(mean, median, *inspection)

@@ -1,0 +1,64 @@
+"""svml apply"""
+
+from pathlib import Path
+
+import click
+
+from ._mesh import MeshOptions, mesh_options
+from ._options import INPUT, OUTPUT, DialectOptions, dialect_options, json_option
+
+
+@click.command()
+@click.argument("model_file", metavar="MODEL", type=INPUT)
+@click.argument("file", type=INPUT)
+@click.option("--out", type=OUTPUT, help="Write the rows with their distances and projections, as CSV.")
+@mesh_options
+@json_option
+@click.option(
+    "--columns", metavar="A,B", help="Use these, in the model's order. [default: the model's names]"
+)
+@dialect_options
+def apply(
+    model_file: Path,
+    file: Path,
+    out: Path | None,
+    meshing: MeshOptions,
+    as_json: bool,
+    columns: str | None,
+    dialect: DialectOptions,
+) -> int:
+    """Measure the rows of FILE against a saved surface, and project them onto it.
+
+    The columns are found by name, and scaled as in the fit. The model is certified again, and the
+    command exits with 1 if it is not optimal.
+
+    \b
+    Example:
+      svml apply model.npz new.csv --out distances.csv
+    """
+    from .._loading import load
+    from .._output import check_targets, write_all
+    from ._data import Data
+    from ._report import show
+    from ._results import Rows, quality_report
+
+    check_targets([out, meshing.mesh], [model_file, file])
+    model, files = load(model_file), dict[Path, bytes]()
+    meshing.check(model.n_features_in_)
+    names = model._columns or [f"x{j + 1}" for j in range(model.n_features_in_)]
+    if columns and len(names := columns.split(",")) != model.n_features_in_:
+        raise ValueError(f"--columns names {len(names)}, but the model was fitted to {model.n_features_in_}")
+    data = Data.load_named(file, dialect, names, model._scaler)
+
+    rows = Rows.of(data, model._with_columns(None, None))  # data.X is in the units of the fit already
+    if out:
+        files[out] = rows.csv(out.suffix)
+    optimal = model.solution_.certificate.optimal if hasattr(model, "solution_") else None
+    about = {"estimator": type(model).__name__, "training_rows": len(model.X_fit_)}
+    about |= {} if optimal is None else {"optimal": optimal}
+    report = data.summary() | rows.summary() | {"model": about, "quality": quality_report(model.quality_)}
+    report |= meshing.made(model, files)
+    model._warn_if_poor(stacklevel=2)
+    write_all(files)
+    show(report, as_json)
+    return 1 if optimal is False else 0
