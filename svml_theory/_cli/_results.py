@@ -64,6 +64,6 @@ def quality_report(quality: Quality) -> dict[str, Any]:
         "problems": list(quality.problems),
         "mean_input_distance": quality.mean_distance,
         "median_input_distance": quality.median_distance,
-        "far_share_of_rows": quality.far_share,
-        "empty_share_of_surface": quality.empty_share,
+        "far_row_share": quality.far_share,
+        "empty_surface_share": quality.empty_share,
     }

@@ -169,7 +169,7 @@ class SurfaceEstimator(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, AB
 
     def _forget(self, *attributes: str) -> None:
         for name in attributes:
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "_surface" in state:  # version 1 kept the surface private, without its rows or its tube

@@ -38,6 +38,9 @@ def frame(ax: Axes, X: Array, margin: float) -> None:
     limits = zip(X.min(axis=0) - margin, X.max(axis=0) + margin, strict=True)
     ax.set(**{f"{axis}lim": ends for axis, ends in zip("xyz", limits, strict=False)})
     ax.set_aspect("equal")
+    if ax.name == "3d":  # leave room for the labels, which the layout does not count
+        space: Any = ax
+        space.set_box_aspect(np.ptp(X, axis=0) + 2 * margin, zoom=0.85)
 
 
 def label_axes(ax: Axes, names: Sequence[str]) -> None:

@@ -73,7 +73,7 @@ def plot_clusters(
     """The points by cluster; in the plane, over the curve of `surface`, to which `style` applies."""
     ax = axis_for(X, names, ax)
     if surface is not None and X.shape[1] == 2:
-        draw_surface(ax, surface, **{"label": "surface"} | (style or {"color": "0.4", "linewidth": 0.7}))
+        draw_surface(ax, surface, 0.0, **{"label": "surface"} | (style or {"color": "0.4", "linewidth": 0.7}))
     draw_clusters(ax, X, labels, **data_style or {})
     if legend:
         legend_above(ax)

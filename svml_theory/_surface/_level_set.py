@@ -7,8 +7,10 @@ node in fifty, and a surface with thousands of kernel terms could not afford the
 import math
 from collections.abc import Callable
 from itertools import product
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._support import Array, Indices, Mask
 
@@ -42,7 +44,7 @@ class Grid:
         vertices, cells = self._segments() if self.values.ndim == 2 else self._triangles()
         return self._place(vertices), cells
 
-    def _place(self, nodes: Array | Indices) -> Array:
+    def _place(self, nodes: NDArray[Any]) -> Array:
         return self.origin + self.step * nodes
 
     def _signs(self, nodes: Indices) -> Array:
@@ -90,11 +92,10 @@ class Grid:
         from contourpy import contour_generator
 
         values = np.ma.masked_invalid(self.values.T)
-        lines, codes = contour_generator(z=values, corner_mask=False, line_type="SeparateCode").lines(0)
+        lines = contour_generator(z=values, corner_mask=False, line_type="Separate").lines(0)
         vertices, segments, count = [np.empty((0, 2))], [np.empty((0, 2), dtype=np.intp)], 0
-        for line, code in zip(lines, codes, strict=True):
-            closed = code[-1] == 79  # Matplotlib's CLOSEPOLY: the last point repeats the first
-            vertices.append(np.asarray(line)[: len(line) - closed])
+        for line in map(np.asarray, lines):
+            vertices.append(line[:-1] if np.array_equal(line[0], line[-1]) else line)  # closed, or open
             path = count + np.arange(len(line)) % len(vertices[-1])
             segments.append(np.c_[path[:-1], path[1:]])
             count += len(vertices[-1])

@@ -35,9 +35,9 @@ def trimmed(mesh: Mesh, footprint: Footprint, step: float, reach: float) -> Mesh
     paths = _Paths(mesh)
     to_foot = paths.least(feet, np.zeros(len(feet)))
     # Across a gap the two distances add up to its length, so the side with the sparser rows judges it.
-    void = to_foot + paths.least(feet, -2 * np.maximum(reach * REACH[d] * radii, 2 * step)) > 0
-    void[mesh._border] = True  # the grid ended here, not the surface
-    void = np.flatnonzero(void & np.isfinite(to_foot))
+    beyond = to_foot + paths.least(feet, -2 * np.maximum(reach * REACH[d] * radii, 2 * step)) > 0
+    beyond[mesh._border] = True  # the grid ended here, not the surface
+    void = np.flatnonzero(beyond & np.isfinite(to_foot))
     rim = RIM[d] * footprint.radii[KDTree(footprint.rows).query(mesh.vertices[void])[1]]
     kept = np.isfinite(to_foot) & (paths.least(void, rim - to_foot[void]) >= 0)
 
