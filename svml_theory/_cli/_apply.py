@@ -39,8 +39,7 @@ def apply(
     from .._loading import load
     from .._output import check_targets, write_all
     from ._data import Data
-    from ._report import show
-    from ._results import Rows, quality_report
+    from ._results import Rows, conclude, quality_report
 
     check_targets([out, meshing.mesh], [model_file, file])
     model, files = load(model_file), dict[Path, bytes]()
@@ -58,7 +57,6 @@ def apply(
     about |= {} if optimal is None else {"optimal": optimal}
     report = data.summary() | rows.summary() | {"model": about, "quality": quality_report(model.quality_)}
     report |= meshing.made(model, files)
-    model._warn_if_poor(stacklevel=2)
     write_all(files)
-    show(report, as_json)
+    conclude(report, as_json, model)
     return 1 if optimal is False else 0

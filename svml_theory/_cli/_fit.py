@@ -70,13 +70,13 @@ def fit(
       svml fit points.csv --auto --mesh curve.svg --save model.npz
       svml fit points.csv --sigma 0.9 --out distances.csv --plot surface.png
     """
-    from .._estimators import model_bytes
+    from .._estimators import model_bytes, unjudged
     from .._output import check_targets, csv_bytes, figure_bytes, write_all
     from ._data import Data
     from ._model import estimator_for, report_on
     from ._pictures import surface_picture, view_of
-    from ._report import show, stages
-    from ._results import Rows, quality_report
+    from ._report import stages
+    from ._results import Rows, conclude, quality_report
 
     plot = picture.plot
     if score_out and not unseen_file:
@@ -92,7 +92,7 @@ def fit(
     meshing.check(len(data.names))
     model: SVML | AutoSVML = _learner(settings) if auto else estimator_for(data, settings)
 
-    with stages(5) as begin:
+    with stages(5) as begin, unjudged():
         begin("fitting")
         model.set_params(tol=tol, verbose=verbose).fit(data.X)
         in_file_units = model._with_columns(_own_names(data), data.scaler if source.standardize else None)
@@ -121,7 +121,7 @@ def fit(
         if plot and view:
             files[plot] = figure_bytes(surface_picture(model, view), plot.suffix)
     write_all(files)
-    show(report, as_json)
+    conclude(report, as_json, in_file_units)
     return 0 if model.solution_.certificate.optimal else 1
 
 

@@ -36,7 +36,7 @@ class MeshOptions:
 
         if not self.mesh:
             return {}
-        with unjudged():  # a poor fit has had its warning
+        with unjudged():  # the command warns of a poor fit at its end
             mesh = model.mesh(trim=self.trim, resolution=self.resolution, reach=self.reach)
         files[self.mesh] = mesh_bytes(mesh, self.mesh)
         cells, size = ("segments", "length") if mesh.cells.shape[1] == 2 else ("triangles", "area")

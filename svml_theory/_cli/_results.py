@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+import click
 import numpy as np
 
 from .._estimators import OCSVM, SurfaceEstimator
@@ -9,6 +10,7 @@ from .._learned import AutoSVML
 from .._support import Array, Mask
 from .._surface import Quality
 from ._data import Data
+from ._report import show
 
 
 class Rows(NamedTuple):
@@ -67,3 +69,10 @@ def quality_report(quality: Quality) -> dict[str, Any]:
         "far_row_share": quality.far_share,
         "empty_surface_share": quality.empty_share,
     }
+
+
+def conclude(report: dict[str, Any], as_json: bool, model: SurfaceEstimator) -> None:
+    """Print the report. The warning for a poor fit comes after it, so that it does not scroll away."""
+    show(report, as_json)
+    if complaint := model._complaint:
+        click.echo(f"Warning: {complaint}", err=True)

@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._estimators import SurfaceEstimator
+from .._estimators import SurfaceEstimator, unjudged
 from .._support import Indices, sample, valid
 from . import _sign_rule
 from ._graph import Graph, neighbour_graph
@@ -38,7 +38,8 @@ class SurfaceClusterer(ClusterMixin, BaseEstimator, ABC):
         self._check(len(points))
         graph = neighbour_graph(points, valid.count("n_neighbors", self.n_neighbors))
         self.sigma_ = self._WIDTHS[self.rule] * graph.reach if self.sigma is None else self.sigma
-        self.surface_ = self._new_surface(self.sigma_).fit(points)
+        with unjudged():
+            self.surface_ = self._new_surface(self.sigma_).fit(points)
 
         groups = self._label(graph)
         _, first, groups = np.unique(groups, return_index=True, return_inverse=True)

@@ -130,9 +130,14 @@ class SurfaceEstimator(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, AB
     def _inspection(self) -> Inspection:
         return inspect(self.surface_)
 
+    @property
+    def _complaint(self) -> str | None:
+        problems = self._inspection.problems
+        return f"Poor fit: {'; '.join(problems)}. {self._ADVICE}" if problems else None
+
     def _warn_if_poor(self, stacklevel: int) -> None:
-        if judging.get() and (problems := self._inspection.problems):
-            warnings.warn(f"Poor fit: {'; '.join(problems)}. {self._ADVICE}", PoorFitWarning, stacklevel)
+        if judging.get() and (complaint := self._complaint):
+            warnings.warn(complaint, PoorFitWarning, stacklevel)
 
     def _project(self, points: Array) -> Projection:
         projection = self.surface_.project(points)

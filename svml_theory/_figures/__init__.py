@@ -7,6 +7,7 @@ from matplotlib import style
 from matplotlib.figure import Figure
 from tqdm import tqdm
 
+from .._estimators import unjudged
 from .._output import figure_bytes, write_all
 from . import _clusters, _surfaces, _theory
 
@@ -30,7 +31,8 @@ def write_figures(out: Path) -> list[Path]:
     files: dict[Path, bytes] = {}
     with style.context(["default", {"font.size": 9, "axes.titlesize": 10}]):  # not the user's own style
         for name, build in tqdm(FIGURES.items(), "figures", disable=None, leave=False):
-            figure = build()
+            with unjudged():  # some figures are there to show a poor fit
+                figure = build()
             files |= {out / (name + suffix): figure_bytes(figure, suffix) for suffix in (".png", ".pdf")}
     write_all(files)
     return list(files)

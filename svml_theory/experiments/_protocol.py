@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from .._clustering import SVCL, SVMLC, KPCAClustering
-from .._estimators import OCSVM, SVML, CollapseWarning, KPCASurface
+from .._estimators import OCSVM, SVML, CollapseWarning, KPCASurface, unjudged
 from .._problem import NotCertifiedWarning
 from .._support import Array, Indices, background, spread, valid
 
@@ -133,7 +133,8 @@ def run(job: Job) -> dict[str, Any]:
         train, test = Rows(scale(train.X), train.classes), Rows(scale(test.X), test.classes)
         setting = {"sigma": width * spread(train.X), **_second_settings(job.method, len(train.X))[choice]}
         try:
-            model = design.methods[job.method](**design.fixed, **setting).fit(train.X)
+            with unjudged():
+                model = design.methods[job.method](**design.fixed, **setting).fit(train.X)
             return design.measure(model, train, test) | {"width": width}
         except (ValueError, ArithmeticError, MemoryError, NotCertifiedWarning) as error:
             words = ", ".join(f"{key} = {value:.3g}" for key, value in setting.items())
