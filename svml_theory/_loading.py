@@ -13,6 +13,7 @@ from ._kernels import KernelLike
 from ._learned import AutoSVML
 from ._problem import NotCertifiedWarning, Solution, one_class_solution
 from ._storage import Decoder, OwnKernelError, read_archive
+from ._surface import Surface
 
 ESTIMATORS: dict[str, Any] = {kind.__name__: kind for kind in (SVML, AutoSVML, OCSVM, KPCASurface)}
 
@@ -58,7 +59,19 @@ def _rebuilt(saved: dict[str, Any], decode: Decoder) -> SurfaceEstimator:
         model.solution_ = one_class_solution(
             model.X_fit_, model.surface_.kernel, model.C, alpha, sphere=False
         )
+    if hasattr(model, "solution_") and not _same(model.surface_, model.solution_.surface):
+        raise ValueError("its surface is not that of its solution, which is the one certified")
     return model._with_columns(saved["columns"], saved["scaling"] and _scaler(**saved["scaling"]))
+
+
+def _same(first: Surface, second: Surface) -> bool:
+    """But for the rounding of the sums that give a weight or ρ, which may differ between machines."""
+    ours, theirs = (np.append(surface.weights, surface.intercept) for surface in (first, second))
+    return (
+        first.kernel == second.kernel
+        and np.array_equal(first.centres, second.centres)
+        and np.allclose(ours, theirs, rtol=1e-9, atol=0)
+    )
 
 
 def _scaler(mean: list[float], scale: list[float]) -> StandardScaler:

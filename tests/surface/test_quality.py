@@ -1,0 +1,106 @@
+import warnings
+
+import numpy as np
+import pytest
+
+from svml_theory import RBF, SVML, SVMLC, AutoSVML, Linear, PoorFitWarning, Surface
+from svml_theory._support.synthetic import circle
+from svml_theory._surface import inspect
+
+pytestmark = pytest.mark.filterwarnings("error::svml_theory.PoorFitWarning")
+
+rng = np.random.default_rng(0)
+u = rng.random(400)
+STAR = (1 + 0.4 * np.cos(14 * np.pi * u))[:, None] * np.c_[np.cos(2 * np.pi * u), np.sin(2 * np.pi * u)]
+STAR += rng.normal(0, 0.005, STAR.shape)
+NO_HYPERSURFACE = {
+    "square": rng.random((200, 2)),
+    "few in a square": rng.random((50, 2)),
+    "blobs": rng.normal(size=(200, 2)) + 5 * rng.integers(2, size=(200, 2)),
+    "cube": rng.random((200, 3)),
+    "helix": np.c_[np.cos(9 * u), np.sin(9 * u), 2 * u][:250] + rng.normal(0, 0.01, (250, 3)),
+}
+
+
+def unit_circle(X):
+    return Surface(RBF(1), [[0, 0]], [1], -np.exp(-0.5), X)
+
+
+@pytest.mark.parametrize(("unit", "offset"), [(1, 0), (1e-9, 0), (1e3, 1e8)])
+def test_distances_are_in_the_units_of_the_data(unit, offset):
+    X = unit * circle(200) + offset
+    model = SVML(shift=[offset, offset]).fit(X)
+    distances, quality = model.project(X).distance, model.quality_
+    assert quality.mean_distance == pytest.approx(distances.mean())
+    assert quality.median_distance == pytest.approx(np.median(distances))
+    assert quality.mean_distance == pytest.approx(0.04 * unit, rel=0.2)  # of noise 0.05, √(2/π) of it
+    assert (quality.poor, quality.empty_share) == (False, 0)
+
+
+def test_a_certified_but_useless_surface_warns_and_points_to_auto():
+    with pytest.warns(PoorFitWarning, match=r"misses \d+% of the rows.*--auto") as caught:
+        model = SVML().fit(STAR)
+    assert caught[0].filename == __file__
+    assert model.solution_.certificate.optimal
+    assert str(model.quality_).startswith("poor fit")
+    with pytest.warns(PoorFitWarning):
+        model.mesh()
+    assert not AutoSVML().fit(STAR).quality_.poor  # so the advice is good
+
+
+def test_a_surface_that_games_the_feature_distance_is_poor():
+    with pytest.warns(PoorFitWarning):
+        model = SVML(C=1e4, sigma=0.9, shift=[100, 100]).fit(circle(100))
+    assert model.distance(circle(100)).max() < 1e-6
+
+
+@pytest.mark.parametrize("X", NO_HYPERSURFACE.values(), ids=NO_HYPERSURFACE)
+def test_rows_on_no_hypersurface_are_told_from_a_surface_that_winds_through_them(X):
+    with pytest.warns(PoorFitWarning, match="no hypersurface"):
+        AutoSVML().fit(X)
+
+
+@pytest.mark.parametrize("part", [0.25, 0.5, 0.75])
+def test_the_empty_share_is_by_length(part):
+    angles = 2 * np.pi * part * u
+    corners = [[-1.1, -1.1], [1.1, 1.1]]  # so that the box holds the whole circle
+    found = inspect(unit_circle(np.r_[np.c_[np.cos(angles), np.sin(angles)], corners]))
+    assert found.empty_share == pytest.approx(1 - part, abs=0.1)  # some 200 crossings, and the ends' reach
+    assert bool(found.problems) == (part == 0.25)
+
+
+def test_strays_are_counted_but_do_not_make_a_fit_poor():
+    found = inspect(unit_circle(np.r_[circle(360, noise=0.01), 1.5 * circle(40, noise=0.1)]))
+    assert found.far_share == pytest.approx(0.1, abs=0.02)
+    assert not found.problems
+
+
+@pytest.mark.parametrize(("n", "d", "problem"), [(300, 10, None), (40, 10, None), (20, 10, "cannot show")])
+def test_a_hyperplane_in_many_dimensions(n, d, problem):
+    X = np.random.default_rng(0).normal(size=(n, d)) * np.r_[np.ones(d - 1), 0.01]
+    problems = inspect(Surface(Linear(), np.eye(d)[-1:], [1], 0, X)).problems
+    assert problem in problems[0] if problem else not problems
+
+
+def test_judging_costs_no_more_for_more_rows():
+    asked = []
+
+    def counting(Z, centres):
+        asked.append(len(Z))
+        return RBF(1)(Z, centres)
+
+    inspect(Surface(counting, [[0, 0]], [1], -np.exp(-0.5), circle(100_000)))
+    assert sum(asked) < 20_000
+
+
+def test_a_clusterers_surface_is_judged_only_on_request():
+    model = SVMLC().fit(NO_HYPERSURFACE["blobs"])
+    assert "_inspection" not in vars(model.surface_)
+    assert model.surface_.quality_.poor
+
+
+def test_a_refit_is_judged_afresh():
+    model = SVML(shift=[0, 0]).fit(circle(100))
+    assert not model.quality_.poor
+    with warnings.catch_warnings(action="ignore"):
+        assert model.fit(STAR).quality_.poor
