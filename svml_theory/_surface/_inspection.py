@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from .._support import Array, sample, spread
-from ._footprint import LEAST_RADIUS, NEIGHBOURS
+from ._footprint import LEAST_RADIUS, NEIGHBOURS, STRAY
 from ._surface import Surface
 from ._thickness import scales, thickness
 
@@ -50,7 +50,7 @@ def inspect(surface: Surface) -> Inspection:
     else:
         if far > MOST_FAR:
             problems.append(f"the surface misses {far:.0%} of the rows")
-        if empty > MOST_EMPTY:
+        if empty > MOST_EMPTY and d <= 3:  # in more dimensions, most of any box is far from the rows
             problems.append(f"{empty:.0%} of the surface has no rows near it")
     return Inspection(far, empty, tuple(problems))
 
@@ -100,7 +100,9 @@ def _empty_share(tree: KDTree, points: Array, normals: Array, tolerance: float) 
     """A row is near a point if it is as close as its own neighbours are, and near the tangent plane."""
     distances, nearest = tree.query(points, [1, 2, 3][: tree.n])
     rows = tree.data[nearest]
-    radii = tree.query(rows[:, 0], [min(NEIGHBOURS + 1, tree.n)])[0]
+    kth = [min(NEIGHBOURS + 1, tree.n)]
+    usual = np.median(tree.query(sample(tree.data, PROBES[0]), kth)[0])
+    radii = np.minimum(tree.query(rows[:, 0], kth)[0], STRAY * usual)  # a stray's neighbours are far away
     heights = np.abs(np.einsum("ikj,ij->ik", rows - points[:, None], normals))
     level = heights <= tolerance + distances / 4  # the surface may bend away by about 30°
     return float(np.mean(~(level & (distances <= np.maximum(radii, LEAST_RADIUS))).any(axis=1)))

@@ -1,7 +1,7 @@
 """The level set f = 0 on a grid, found by following it from cell to cell.
 
 f is evaluated only at the corners of the cells that the level set crosses. In space those are about one
-node in fifty, and a surface with thousands of kernel terms could not afford the rest.
+node in 25, and a surface with thousands of kernel terms could not afford the rest.
 """
 
 import math

@@ -13,6 +13,7 @@ from ._mesh_files import require_two_or_three
 from ._trim import REACH, trimmed
 
 MOST_ROWS = 10_000  # their gaps are already about as small as the cells
+SEEDS = 2000  # rows whose cells are tried first, so that small pieces are found
 MARGIN = 0.4  # of the spread, round the data's box
 CELLS_A_DETAIL = {2: 8, 3: 4}  # a detail is the kernel's width or the footprint's radius, whichever is less
 USUAL_RESOLUTION = {2: (400, 1500), 3: (64, 160)}
@@ -49,7 +50,7 @@ def mesh_of(
         return tree.query(Z, distance_upper_bound=band)[0] < band if trim else np.ones(len(Z), dtype=bool)
 
     grid = Grid(lambda Z: f(centre + unit * Z), low, high, step, wanted)
-    mesh = Mesh(*grid.level_set(rows))._part()
+    mesh = Mesh(*grid.level_set(sample(rows, SEEDS)))._part()
     if trim:
         mesh = trimmed(mesh, footprint, step, reach)
     if d == 3:

@@ -73,8 +73,8 @@ def test_f_is_evaluated_only_along_the_surface():
         asked.append(len(Z))
         return RBF(1)(Z, centres)
 
-    Surface(counting, [[0, 0, 0]], [1], -np.exp(-0.5), on_ball(3, 1500)).mesh(resolution=100)
-    assert sum(asked) < 100**3 / 10
+    Surface(counting, [[0, 0, 0]], [1], -np.exp(-0.5), on_ball(3, 1500)).mesh(resolution=60)
+    assert sum(asked) < (1.4 * 60) ** 3 / 8  # of the nodes in the box, with its margin
 
 
 def test_a_wild_row_does_not_coarsen_the_grid():

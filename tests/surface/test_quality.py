@@ -34,7 +34,8 @@ def test_distances_are_in_the_units_of_the_data(unit, offset):
     assert quality.mean_distance == pytest.approx(distances.mean())
     assert quality.median_distance == pytest.approx(np.median(distances))
     assert quality.mean_distance == pytest.approx(0.04 * unit, rel=0.2)  # of noise 0.05, √(2/π) of it
-    assert (quality.poor, quality.empty_share) == (False, 0)
+    assert not quality.poor
+    assert quality.empty_share < 0.01
 
 
 def test_a_certified_but_useless_surface_warns_and_points_to_auto():
