@@ -40,7 +40,8 @@ def cluster(
     import numpy as np
 
     from .._clustering import SVMLC
-    from .._output import check_targets, figure_bytes, write_all
+    from .._output import check_targets, write_all
+    from .._plotting import figure_files
     from ._data import Data
     from ._pictures import cluster_picture, view_of
     from ._report import show, stages
@@ -56,7 +57,7 @@ def cluster(
         begin("writing")
         rows = data.csv_with([("cluster", model.labels_)], out.suffix if out else ".csv")
         if plot and view:
-            files[plot] = figure_bytes(cluster_picture(data.X, model.labels_, view), plot.suffix)
+            files |= figure_files(cluster_picture(data.X, model.labels_, view), plot)
     write_all(files | ({out: rows} if out else {}))
 
     report = data.summary() | {

@@ -71,7 +71,8 @@ def fit(
       svml fit points.csv --sigma 0.9 --out distances.csv --plot surface.png
     """
     from .._estimators import model_bytes, unjudged
-    from .._output import check_targets, csv_bytes, figure_bytes, write_all
+    from .._output import check_targets, csv_bytes, write_all
+    from .._plotting import figure_files
     from ._data import Data
     from ._model import estimator_for, report_on
     from ._pictures import surface_picture, view_of
@@ -119,7 +120,7 @@ def fit(
                 files[score_out] = rows.csv(score_out.suffix)
         begin("plotting")
         if plot and view:
-            files[plot] = figure_bytes(surface_picture(model, view), plot.suffix)
+            files |= figure_files(surface_picture(model, view), plot)
     write_all(files)
     conclude(report, as_json, in_file_units)
     return 0 if model.solution_.certificate.optimal else 1

@@ -111,15 +111,14 @@ dialect_options = group(
 
 exclude_option = click.option("--exclude", multiple=True, metavar="A,B", help="Leave these columns out.")
 
-data_options = group(
-    "source",
-    DataOptions,
-    click.argument("file", type=INPUT),
+reading_options = (
     click.option("--columns", multiple=True, metavar="A,B", help="Use these. [default: the numeric ones]"),
     exclude_option,
     click.option("--standardize", is_flag=True, help="Scale each column to mean 0 and variance 1."),
     dialect_options,
 )
+
+data_options = group("source", DataOptions, click.argument("file", type=INPUT), *reading_options)
 
 sigma_option = click.option("--sigma", type=float, help="The kernel's width. [default: from the data]")
 

@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 from tqdm import tqdm
 
 from .._estimators import unjudged
-from .._output import figure_bytes, write_all
+from .._output import write_all
+from .._plotting import figure_files
 from . import _clusters, _surfaces, _theory
 
 FIGURES: dict[str, Callable[[], Figure]] = {
@@ -33,6 +34,6 @@ def write_figures(out: Path) -> list[Path]:
         for name, build in tqdm(FIGURES.items(), "figures", disable=None, leave=False):
             with unjudged():  # some figures are there to show a poor fit
                 figure = build()
-            files |= {out / (name + suffix): figure_bytes(figure, suffix) for suffix in (".png", ".pdf")}
+            files |= figure_files(figure, out / f"{name}.png") | figure_files(figure, out / f"{name}.pdf")
     write_all(files)
     return list(files)

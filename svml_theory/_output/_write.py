@@ -13,10 +13,7 @@ from functools import partial
 from itertools import combinations
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from typing import Any
 
 _FORMULA = re.compile(r"(?![-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\Z)[-+=@]")  # a number's sign begins none
 
@@ -89,14 +86,3 @@ def json_text(document: Any) -> str:
         return value
 
     return json.dumps(plain(document), indent=2)
-
-
-def figure_bytes(figure: "Figure", suffix: str) -> bytes:
-    """The figure as .png, .pdf or .svg. It holds no date, and a PDF has the TrueType fonts journals want."""
-    import matplotlib  # slow to import
-
-    picture, kind = io.BytesIO(), suffix.lower().lstrip(".")
-    undated = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}[kind]
-    with matplotlib.rc_context({"pdf.fonttype": 42}):
-        figure.savefig(picture, format=kind, dpi=150, metadata=undated)
-    return picture.getvalue()

@@ -17,6 +17,7 @@ from ._axes import (
 )
 from ._models import draw_mesh, plot_clusters, plot_surface
 from ._plane import TUBE, draw_surface
+from ._saving import check_format, figure_files
 
 __all__ = [
     "BLUE",
@@ -27,10 +28,12 @@ __all__ = [
     "TUBE",
     "VERMILION",
     "axis_for",
+    "check_format",
     "draw_clusters",
     "draw_mesh",
     "draw_points",
     "draw_surface",
+    "figure_files",
     "frame",
     "label_axes",
     "legend_above",

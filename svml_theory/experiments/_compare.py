@@ -6,7 +6,8 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from .._output import check_targets, csv_bytes, figure_bytes, json_text, write_all
+from .._output import check_targets, csv_bytes, json_text, write_all
+from .._plotting import figure_files
 from . import _datasets, _summary
 from ._diagram import critical_differences
 from ._jobs import run_all
@@ -69,8 +70,7 @@ def compare(
         csv_bytes(_summary.FAILURE_FIELDS, (failure.values() for failure in summary["failures"])),
         json_text(summary).encode(),
         as_latex(summary).encode(),
-        figure_bytes(diagram, ".png"),
-        figure_bytes(diagram, ".pdf"),
+        *(figure_files(diagram, path)[path] for path in paths[-2:]),
     )
     write_all(dict(zip(paths, contents, strict=True)))
     return summary
