@@ -1,3 +1,5 @@
+from ._analysis import Diagnosis as Diagnosis
+from ._analysis import diagnose as diagnose
 from ._clustering import SVCL as SVCL
 from ._clustering import SVMLC as SVMLC
 from ._clustering import KPCAClustering as KPCAClustering

@@ -37,13 +37,15 @@ def certify(
     """Judge anyone's multipliers for the rows of FILE.
 
     Give the settings that their code used. The multipliers stand in one column or one row, those of the
-    copies shifted up first, or in two columns: up and down. Exits with 1 if they are not optimal.
+    copies shifted up first, or in two columns: up and down. If they are not optimal, it says
+    why, and exits with 1.
 
     \b
     Example:
       svml certify points.csv --alpha alpha.csv --C 100 --t 0.01 --sigma 0.9 --shift-row 1
     """
-    from .._problem import Solution, precision_advice
+    from .._analysis import diagnose
+    from .._problem import Solution
     from ._data import Data
     from ._model import estimator_for, report_on
     from ._report import show, stages
@@ -51,16 +53,22 @@ def certify(
     data = Data.load(source)
     instance = estimator_for(data, settings)._instance(data.X)
     alpha = _multipliers(alpha_file, instance.n, source.dialect)
-    with stages(1) as begin:
+    with stages(2) as begin:
         begin("certifying")
         solution = Solution(instance, alpha, b, tol)
-    show(data.summary() | report_on(solution), as_json)
+        begin("diagnosing")
+        diagnosis = diagnose(instance, alpha, b, tol)
+    report = data.summary() | report_on(solution)
+    if as_json:
+        fields = ("cause", "explanation", "sigma", "suspects")
+        report["diagnosis"] = {name: getattr(diagnosis, name) for name in fields}
+    elif diagnosis.cause:
+        report["cause"] = diagnosis.cause
+    show(report, as_json)
     if solution.certificate.optimal:
         return 0
-    click.echo(
-        f"The multipliers are {solution.certificate}.{precision_advice(instance, alpha.max())}", err=True
-    )
-    guessed = ["--sigma"] * (settings.kernel == "rbf" and settings.sigma is None)
+    click.echo(f"The multipliers are {solution.certificate}.\nDiagnosis: {diagnosis}", err=True)
+    guessed = ["--sigma"] * ("sigma" in report["settings"] and settings.sigma is None)
     guessed += ["--shift or --shift-row"] * (
         {settings.shift, settings.shift_row, settings.shift_index} == {None}
     )

@@ -9,21 +9,12 @@ import pandas as pd
 import pytest
 
 from svml_theory import SVML
-from svml_theory._cli import main
 from svml_theory._cli import svml as group
 from svml_theory._cli._pictures import View, surface_picture
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "arcs.csv"
 TABLE = pd.read_csv(EXAMPLE)
 X = TABLE[["x", "y"]].to_numpy()
-
-
-@pytest.fixture
-def svml(tmp_path, monkeypatch, capsys):
-    """Run a command in a folder that holds arcs.csv: its exit status, output and messages."""
-    monkeypatch.chdir(tmp_path)
-    Path("arcs.csv").write_bytes(EXAMPLE.read_bytes())
-    return lambda line: (main(line.split()), *capsys.readouterr())
 
 
 @pytest.mark.parametrize("command", group.commands)
@@ -86,21 +77,6 @@ def test_unseen_rows_are_matched_by_name_and_scaled_as_the_training_rows(svml):
     np.testing.assert_allclose(pd.read_csv("b.csv")["f"], pd.read_csv("a.csv")["f"][:30], atol=1e-10)
 
 
-def test_certify_accepts_our_multipliers_and_rejects_them_one_percent_off(svml):
-    settings = "--C 1000 --sigma 0.9 --shift 0,0"
-    svml(f"fit arcs.csv {settings} --save-alpha alpha.csv")
-    alpha = np.loadtxt("alpha.csv", skiprows=1)
-    np.savetxt("columns.txt", alpha.reshape(2, -1).T)
-    np.savetxt("row.csv", alpha[None], delimiter=",")
-    np.savetxt("off.txt", 0.99 * alpha)
-    for name in ("alpha.csv", "columns.txt", "row.csv"):
-        assert svml(f"certify arcs.csv {settings} --alpha {name}")[0] == 0
-    status, _, err = svml(f"certify arcs.csv {settings} --alpha off.txt")
-    assert status == 1
-    assert "not optimal: gap" in err
-    assert svml(f"certify arcs.csv {settings} --alpha alpha.csv --b 0")[0] == 1
-
-
 def test_cluster_prints_the_rows_with_their_clusters(svml):
     status, out, _ = svml("cluster arcs.csv")
     assert status == 0
@@ -153,19 +129,3 @@ def test_an_error_is_one_line_and_writes_nothing(line, message, svml):
     assert error.startswith("Error: ")
     assert message in error
     assert [path.read_bytes() for path in Path().iterdir()] == [EXAMPLE.read_bytes()]
-
-
-def test_compare_on_a_users_own_folder(svml):
-    Path("mine").mkdir()
-    TABLE.assign(name=["left", "right"] * 60).to_csv("mine/=arcs.csv", index=False, sep=";", decimal=",")
-    status, out, _ = svml("compare --data mine --label name --quick --jobs 1 --json")
-    assert status == 0
-    assert json.loads(out)["datasets"] == ["=arcs.csv"]
-    assert set(pd.read_csv("svml-compare/results.csv")["dataset"]) == {"'=arcs.csv"}
-
-
-def test_compare_refuses_a_last_column_that_holds_one_class(svml):
-    TABLE.assign(name=["left", "right"] * 60, source="lab").to_csv("arcs.csv", index=False)
-    status, _, err = svml("compare --data . --quick")
-    assert status == 2
-    assert "column 'source' has one value" in err
