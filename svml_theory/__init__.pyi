@@ -1,4 +1,6 @@
+from ._analysis import Bounds as Bounds
 from ._analysis import Diagnosis as Diagnosis
+from ._analysis import bounds as bounds
 from ._analysis import diagnose as diagnose
 from ._clustering import SVCL as SVCL
 from ._clustering import SVMLC as SVMLC
