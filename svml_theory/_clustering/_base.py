@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial import KDTree
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -13,6 +12,7 @@ from .._estimators import SurfaceEstimator, unjudged
 from .._support import Indices, sample, valid
 from . import _sign_rule
 from ._graph import Graph, neighbour_graph
+from ._points import even_sample, nearest
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -34,7 +34,9 @@ class SurfaceClusterer(ClusterMixin, BaseEstimator, ABC):
         if self.rule not in tuple(self._WIDTHS):
             raise ValueError(f"rule must be one of {tuple(self._WIDTHS)}, not {self.rule!r}")
         most = len(rows) if self.max_samples is None else valid.count("max_samples", self.max_samples)
-        points = sample(np.unique(rows + 0.0, axis=0), most)  # sorted, so the order of the rows cannot matter
+        points = (even_sample if self.rule == "cut" else sample)(
+            np.unique(rows + 0.0, axis=0), most
+        )  # sorted, so the order of the rows cannot matter
         self._check(len(points))
         graph = neighbour_graph(points, valid.count("n_neighbors", self.n_neighbors))
         self.sigma_ = self._WIDTHS[self.rule] * graph.reach if self.sigma is None else self.sigma
@@ -43,9 +45,9 @@ class SurfaceClusterer(ClusterMixin, BaseEstimator, ABC):
 
         groups = self._label(graph)
         _, first, groups = np.unique(groups, return_index=True, return_inverse=True)
-        nearest = KDTree(points).query(rows)[1]
-        self._point_labels = np.lexsort((first, -np.bincount(groups[nearest]))).argsort()[groups]
-        self.labels_, self.n_clusters_ = self._point_labels[nearest], len(first)
+        near = nearest(points, rows)
+        self._point_labels = np.lexsort((first, -np.bincount(groups[near]))).argsort()[groups]
+        self.labels_, self.n_clusters_ = self._point_labels[near], len(first)
         return self
 
     def _check(self, distinct_rows: int) -> None:
@@ -60,7 +62,7 @@ class SurfaceClusterer(ClusterMixin, BaseEstimator, ABC):
         """The cluster of each row: that of the nearest point to which the surface was fitted."""
         check_is_fitted(self, "labels_")
         X = validate_data(self, X, dtype=np.float64, reset=False)
-        return self._point_labels[KDTree(self.surface_.X_fit_).query(X)[1]]
+        return self._point_labels[nearest(self.surface_.X_fit_, X)]
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw a 2-D model: its surface, and by cluster the points to which that was fitted."""

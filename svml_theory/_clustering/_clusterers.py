@@ -92,7 +92,7 @@ class SVMLC(SurfaceClusterer):
         return _cut.cut(graph, self._openness(graph), self.n_clusters)
 
     def _openness(self, graph: Graph) -> Array:
-        return _cut.openness(self.surface_.surface_, self.surface_.surface_.tube, self.sigma_, graph)
+        return _cut.openness(self.surface_.surface_, self.sigma_, graph)
 
 
 class SVCL(SurfaceClusterer):

@@ -1,37 +1,48 @@
 """The default rule: weigh each edge by how well it follows the surface, and cut where that is weak."""
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from .._support import Array, Indices
 from .._surface import Surface
+from ._count import best_partition
 from ._graph import Graph
-from ._spectrum import partition
+from ._network import Network
 
-STOPS = np.linspace(0.1, 0.9, 9)  # where f is read on an edge
+STOPS = (0.25, 0.5, 0.75)  # where f is read on an edge
 FLOOR = 0.01  # of an edge's weight; without it, each outlier would be a cluster
+SIGHT = 8  # in σ; beyond it the RBF kernel is under 2e-14
 
 
-def openness(surface: Surface, tube: float, sigma: float, graph: Graph) -> Array:
+def openness(surface: Surface, sigma: float, graph: Graph) -> Array:
     """From 0 to 1 for each edge: how close to the surface it stays, between its ends and beyond them.
 
     Far from the data f falls to b. The height is 0 there, and 1 in the tube.
     """
-
-    def height(Z: Array) -> Array:
-        depth = abs(surface.intercept) - tube
-        if depth <= 0:  # the tube holds the whole space
-            return np.ones(len(Z))
-        return np.clip((1 - surface(Z) / surface.intercept) * abs(surface.intercept) / depth, 0, 1)
-
+    depth = abs(surface.intercept) - surface.tube
+    if depth <= 0 or not len(graph.first):  # the tube holds the whole space
+        return np.ones(len(graph.first))
     starts, ends = graph.points[graph.first], graph.points[graph.second]
     steps = ends - starts
-    lowest = np.min([height(starts + stop * steps) for stop in STOPS], axis=0)
     overshoot = 2 * sigma * steps / np.linalg.norm(steps, axis=1, keepdims=True)
-    beyond = (height(starts - overshoot) + height(ends + overshoot)) / 2  # low if the edge crosses a curve
-    return (lowest * beyond) ** 2
+    places = np.stack([starts - overshoot, ends + overshoot, *(starts + stop * steps for stop in STOPS)])
+    heights = np.empty(places.shape[:2])
+    for edges in np.array_split(KDTree(starts).indices, 1 + len(starts) // 64):  # neighbours, side by side
+        rise = _near_terms(surface, sigma, np.concatenate(places[:, edges])).reshape(len(places), -1)
+        heights[:, edges] = np.clip(-np.sign(surface.intercept) * rise / depth, 0, 1)
+    beyond, between = heights[:2], heights[2:]  # the first is low if the edge crosses a curve
+    return (between.min(axis=0) * beyond.mean(axis=0)) ** 2
+
+
+def _near_terms(surface: Surface, sigma: float, Z: Array) -> Array:
+    """f − b at points that lie together, from the few centres in sight of them."""
+    outside = np.clip(surface.centres, Z.min(axis=0), Z.max(axis=0)) - surface.centres
+    near = np.linalg.norm(outside, axis=1) < SIGHT * sigma
+    return surface.kernel.weighted_sum(Z, surface.centres[near], surface.weights[near])
 
 
 def cut(graph: Graph, openness: Array, n_clusters: int | None) -> Indices:
-    if len(graph.points) == 1:
-        return np.zeros(1, dtype=np.intp)
-    return partition(graph.matrix(graph.strength * (openness + FLOOR)), n_clusters)
+    if len(graph.points) == 1 or n_clusters == 1:
+        return np.zeros(len(graph.points), dtype=np.intp)
+    network = Network(graph, graph.strength * (openness + FLOOR))
+    return network.partition(n_clusters) if n_clusters else best_partition(network)

@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from .._support import Array, Indices
+from ._points import TIE, within
 
-BRIDGE = 1e-3  # the strength of a spanning-tree edge whose ends are not neighbours
+BRIDGE = 1e-3  # the most strength that an edge gets from the spanning tree
 
 
 class Graph(NamedTuple):
@@ -29,24 +31,34 @@ def neighbour_graph(points: Array, n_neighbors: int) -> Graph:
     k = min(n_neighbors, max(n // 4, 2), n - 1)  # among few points, ten neighbours would span the gaps
     if k == 0:
         return Graph(points, np.arange(0), np.arange(0), np.zeros(0), 1.0)
-    distances, neighbours = KDTree(points).query(points, k + 1)
-    rows = np.concatenate([np.repeat(np.arange(n), k), np.arange(1, n)])
-    columns = np.concatenate([neighbours[:, 1:].ravel(), _spanning_tree(points)[1:]])
-    strengths = np.concatenate([np.ones(n * k), np.full(n - 1, BRIDGE)])
-    edges = sparse.coo_array((strengths, (np.minimum(rows, columns), np.maximum(rows, columns))))
+    radii = KDTree(points).query(points, [k + 1])[0][:, 0]
+    reach = float(np.median(radii))
+    rows, columns, shares = _neighbours(points, radii, k)
+    children, parents = np.arange(1, n), _spanning_tree(points)[1:]
+    bridges = BRIDGE * reach / np.maximum(np.linalg.norm(points[children] - points[parents], axis=1), reach)
+    ends = np.sort([np.r_[rows, children], np.r_[columns, parents]], axis=0)
+    edges = sparse.coo_array((np.r_[shares, bridges], tuple(ends)))
     edges.sum_duplicates()
-    return Graph(points, edges.row, edges.col, edges.data, float(np.median(distances[:, -1])))
+    return Graph(points, edges.row, edges.col, edges.data, reach)
+
+
+def _neighbours(points: Array, radii: Array, k: int) -> tuple[Indices, Indices, Array]:
+    """Each point's k nearest, with a share of 1. Those tied for the last place share what is left of k."""
+    rows, columns = within(points, points, radii)
+    rows, columns = rows[rows != columns], columns[rows != columns]
+    last = np.linalg.norm(points[rows] - points[columns], axis=1) >= radii[rows] * (1 - TIE)
+    left = (k - np.bincount(rows, ~last)) / np.bincount(rows, last)
+    return rows, columns, np.where(last, left[rows], 1.0)
 
 
 def _spanning_tree(points: Array) -> Indices:
     """Each point's parent, by Prim's algorithm, which needs no n × n matrix. The root is point 0."""
     parents, gaps = np.zeros(len(points), dtype=np.intp), np.full(len(points), np.inf)
-    outside, newest = np.arange(1, len(points)), 0
-    while len(outside):
-        offsets = points[outside] - points[newest]
-        squared = np.einsum("ij,ij->i", offsets, offsets)
-        closer = squared < gaps[outside]
-        parents[outside[closer]], gaps[outside[closer]] = newest, squared[closer]
-        position = gaps[outside].argmin()
-        newest, outside = outside[position], np.delete(outside, position)
+    outside, newest = np.ones(len(points), dtype=bool), 0
+    for _ in range(len(points) - 1):
+        outside[newest], gaps[newest] = False, np.inf
+        distances = cdist(points[newest, None], points)[0]
+        closer = outside & (distances < gaps * (1 - TIE))
+        parents[closer], gaps[closer] = newest, distances[closer]
+        newest = int(np.argmax(gaps <= gaps.min() * (1 + TIE)))  # the first of equals
     return parents

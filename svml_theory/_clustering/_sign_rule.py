@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
-from scipy.spatial import KDTree
 
 from .._support import Array, Indices, Mask
 from .._surface import Surface
 from ._graph import Graph
+from ._points import nearest
 
 STOPS = np.linspace(0, 1, 21)  # where f is read on a segment
 # Each f has a natural unit of 1 (the margin, or K(x, x)), and no solver here is out by more than this.
@@ -69,4 +69,4 @@ def _adopt_leftovers(points: Array, labels: Indices) -> Indices:
     linked = np.bincount(labels)[labels] > 1
     if not linked.any():
         return labels
-    return labels[linked][KDTree(points[linked]).query(points)[1]]
+    return labels[linked][nearest(points[linked], points)]

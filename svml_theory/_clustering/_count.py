@@ -1,0 +1,43 @@
+"""How many clusters a network shows. The constants were fitted to generated data."""
+
+import numpy as np
+
+from .._support import Array, Indices
+from ._network import Network, directions, spectral_parts, totals
+from ._valley import deepest_valley
+
+MOST_CLUSTERS, SMALLEST_MEAN_SIZE = 60, 6
+SEALED = 1e-5  # an eigenvalue below this is as good as 0
+SHARP = 0.01  # and so is a blur below this
+NARROW, WIDE = 5, 60  # in edges: borders beyond these limits tell no more
+CONVINCING, VALLEY_WEIGHT = 11.0, 0.7  # one cluster seldom reaches this sum of merit and weighted valley
+
+
+def best_partition(network: Network) -> Indices:
+    """The partition of most merit, unless a single cluster could well have looked so."""
+    most = min(MOST_CLUSTERS, max(network.size // SMALLEST_MEAN_SIZE, 2), network.size // 3)
+    one = np.zeros(network.size, dtype=np.intp)
+    if most < 2:
+        return one
+    values, modes = network.modes(most + 1)
+    merged = list(network.mergers(spectral_parts(modes), 1))[::-1]
+    merit, labels = max(
+        (_candidate(network, values, modes[:, :k], merged[k - 1]) for k in range(2, most + 1)),
+        key=lambda candidate: candidate[0],
+    )
+    return labels if merit + VALLEY_WEIGHT * deepest_valley(network, labels) > CONVINCING else one
+
+
+def _candidate(network: Network, values: Array, modes: Array, merged: Indices) -> tuple[float, Indices]:
+    """One part for each mode, and the evidence that so many are real.
+
+    Real clusters end a run of slow modes, and within each the points share one direction. Chance gaps in
+    a thin curve do both too, but a chance gap is narrow: so the wider the borders, the more that counts.
+    """
+    k, graph, spectral = modes.shape[1], network.graph, spectral_parts(modes)
+    labels = network.better(spectral, merged)
+    gap = (values[k] + SEALED) / (values[k - 1] + SEALED)
+    blur = 1 - np.linalg.norm(totals(spectral, directions(modes)), axis=1).sum() / network.size
+    width = graph.strength[labels[graph.first] != labels[graph.second]].sum() / k
+    merit = 0.5 * np.log(k) * np.log(gap) - 1.7 * np.log(blur + SHARP) + np.log(min(width, WIDE) + NARROW)
+    return float(merit), labels
