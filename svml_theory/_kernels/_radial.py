@@ -13,8 +13,8 @@ def scaled_squares(X: Array, Z: Array, sigma: float, factor: float = 1.0) -> Arr
     """factor · ‖x − z‖²/σ², to d + 5 roundings, in any units and at any offset."""
     # Dividing by a power of two is exact, and keeps the squares in range.
     mantissa, power = math.frexp(sigma)
-    X, Z = (np.ldexp(np.asarray(points, dtype=float), -power) for points in (X, Z))
-    squares = cdist(X, Z, "sqeuclidean")
+    unit = np.float64(2.0**-power)
+    squares = cdist(np.asarray(X) * unit, np.asarray(Z) * unit, "sqeuclidean")
     return np.multiply(squares, factor / mantissa**2, out=squares)
 
 
