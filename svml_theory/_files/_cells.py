@@ -4,9 +4,9 @@ import re
 
 MISSING = {"", "-", "--", ".", "?", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "missing"}
 MISSING |= {"inf", "-inf", "+inf", "infinity", "-infinity"}
-_SIGN, _PLAIN = "[-+−–]?", str.maketrans(",−–", ".--")
+_SIGN = "[-+−–]?"
 _TIMES_TEN = re.compile(r"[dD]|\*\^|\s?[×x*·]\s?10\^")  # as in Fortran, Mathematica and print
-_POWER = rf"(([eE]|{_TIMES_TEN.pattern}){_SIGN}\d+)?"
+_POWER = rf"(([eE]|(?P<times>{_TIMES_TEN.pattern})){_SIGN}\d+)?"
 _NUMBER = {m: re.compile(rf"(?!\d+[dD]\d){_SIGN}(\d+([{m}]\d*)?|[{m}]\d+){_POWER}") for m in ".,"}  # not 3d4
 GROUPED = {m: re.compile(rf"{_SIGN}[1-9]\d?\d?([{t}\s'’_]\d{{3}})+([{m}]\d*)?") for m, t in (".,", ",.")}
 _UNIT = r"[nµμumckMG]?([msgVK]|Hz|Pa|mol|rad)|°C|deg\w*|px|pixels?|sec\w*|min|\w*met(er|re)s?|microns?|Å"
@@ -48,4 +48,6 @@ def plain_number(cell: str, mark: str, groups: bool) -> str | None:
     """The number as Python spells it, or None if it is not one."""
     if groups and GROUPED[mark].fullmatch(cell):
         cell = re.sub(rf"[^-−–\d{mark}]", "", cell)
-    return _TIMES_TEN.sub("e", cell).translate(_PLAIN) if _NUMBER[mark].fullmatch(cell) else None
+    if (number := _NUMBER[mark].fullmatch(cell)) and (number["times"] or not cell.isascii()):
+        cell = _TIMES_TEN.sub("e", re.sub("[−–]", "-", cell))
+    return number and cell.replace(",", ".")

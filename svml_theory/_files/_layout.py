@@ -1,7 +1,7 @@
 """Find the table among a text's rows: its header, and the titles, counts and units round that."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import dropwhile, zip_longest
 
 import pandas as pd
@@ -29,7 +29,7 @@ class Layout:
             line, self.names, below = below[0], self.rows[below[0]], below[1:]
         if not (below and self.numeric):
             raise ValueError("it has no rows of numbers, and no numeric column; see --delimiter, --encoding")
-        self.passed_over = sorted({*self.rows, *self.comments, *dialect.omit_lines} - {line, *below})
+        self.passed_over = sorted({*[*self.rows][: -len(below)], *self.comments, *dialect.omit_lines} - {line})
         width = len(self.names) or max(self.width, self._written(below[0]))
         if n := next((n for n in below if len(self.rows[n]) > width), None):
             raise ValueError(
@@ -38,14 +38,14 @@ class Layout:
         columns = dict(enumerate(zip_longest(*map(self.rows.get, below), fillvalue="")))
         self.body = pd.DataFrame(columns, below, dtype=object).reindex(columns=range(width), fill_value="")
 
-    def _filled(self, row: list[str]) -> list[str]:
+    def _filled(self, row: Sequence[str]) -> list[str]:
         """The row's cells in the numeric columns, but for the missing ones."""
         return [row[j] for j in self.numeric if j < len(row) and row[j].lower() not in MISSING]
 
-    def _words(self, row: list[str]) -> list[str]:
+    def _words(self, row: Sequence[str]) -> list[str]:
         return [cell for cell in self._filled(row) if not is_meant_as_number(cell)]
 
-    def _is_data(self, row: list[str]) -> bool:
+    def _is_data(self, row: Sequence[str]) -> bool:
         return len(row) >= self.width and bool(self._filled(row)) and not self._words(row)
 
     def _written(self, n: int) -> int:
@@ -54,7 +54,7 @@ class Layout:
             len(self.rows[n]), self.lines[n - 1].count(self.delimiter) + 1 if self.delimiter != " " else 0
         )
 
-    def _headers(self) -> Iterator[tuple[int, list[str]]]:
+    def _headers(self) -> Iterator[tuple[int, Sequence[str]]]:
         """Each reading of a line above the data as their names, the likeliest first."""
         top = next((n for n, row in self.rows.items() if self._is_data(row)), len(self.lines))
         above, firsts = [n for n in self.rows if n < top], [row[0] for row in self.data[:50]]
@@ -74,12 +74,12 @@ class Layout:
         gap = r",?\s+(?=\w)|," if self.delimiter == " " else r"(?<=\b\w)\s+(?=\w\b)"
         return re.split(gap, text.strip()) if self.width > 1 and '"' not in text else []
 
-    def _fits(self, n: int, names: list[str]) -> bool:
+    def _fits(self, n: int, names: Sequence[str]) -> bool:
         """Blanks and comments cut any sentence into words, so there a header is no longer than a row."""
         short_enough = len(names) <= self.longest or (n in self.rows and self.delimiter != " ")
         return len(names) >= self.width and short_enough and self._words(names) == self._filled(names) != []
 
-    def _are_units(self, n: int, names: list[str]) -> bool:
+    def _are_units(self, n: int, names: Sequence[str]) -> bool:
         words = self._words(names)  # a row of different letters, such as m, s, is more likely names
         return all(map(is_unit, words)) and (n in self.comments or len({*words}) < len("".join(words)))
 

@@ -1,10 +1,9 @@
 """Cut a text into rows of cells, and set its comments aside."""
 
 import csv
-import io
 import re
 from collections import Counter
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 
 from ._cells import GROUPED, is_fraction, is_number, looks_numeric, sample
 from ._formats import Dialect
@@ -14,12 +13,12 @@ MARK = re.compile(r"\s*(?!#N/A|#[A-Z/0]+[!?])([#%!@]++(?![,;|] ?\w| of )|//+|(;+
 _NAMED_ROW = re.compile(r"\s*[^\w\s]+(\w.*[,;|\s]|[,;|\t])\s*[-+.]?\d")
 _BLANK = re.compile(r"\t|[^\S \r\n](?!\d{3}\b)")  # a no-break space before three digits marks thousands
 _LIBSVM = re.compile(r"[-+.,\d]+(\s+1:[-+.\deE]+|(\s+(qid|\d+):[-+.\deE]+){2,})\s*(#.*)?\s*")
-Rows = dict[int, list[str]]  # by line; the cells are stripped, and the empty ones at the end left off
+Rows = dict[int, Sequence[str]]  # by line; the cells are stripped, and the empty ones at the end left off
 
 
 def read_rows(text: str, dialect: Dialect) -> tuple[Rows, dict[int, str], list[str], str]:
     """The rows, the comments, the lines as they were written, and the delimiter."""
-    numbered, delimiter = enumerate(io.StringIO(text, newline=""), 1), dialect.delimiter
+    numbered, delimiter = enumerate(re.findall(r"[^\r\n]*(?:\r\n?|\n)|.+", text), 1), dialect.delimiter
     lines = ["" if n <= dialect.skip_lines or n in dialect.omit_lines else line for n, line in numbered]
     if lines and (hint := re.fullmatch(r"sep=(.)[\r\n]*", lines[0])):  # Excel's own note
         delimiter, lines[0] = delimiter or hint[1], ""
@@ -43,14 +42,16 @@ def split(lines: Iterable[str], delimiter: str, comments: Container[int] = (), s
         for cells in reader:
             while cells and not cells[-1].strip():
                 cells.pop()
-            rows[start], start = [*map(str.strip, cells)], reader.line_num + 1  # a quoted cell may span lines
+            if cells:
+                rows[start] = tuple(map(str.strip, cells))
+            start = reader.line_num + 1  # a quoted cell may span lines
     except csv.Error as error:
         if strict:
             raise ValueError(f"line {start} is not valid CSV ({error}); look for a stray quote") from None
-    return {n: cells for n, cells in rows.items() if cells}
+    return rows
 
 
-def usual_width(rows: Iterable[list[str]]) -> int:
+def usual_width(rows: Iterable[Sequence[str]]) -> int:
     """The commonest length among rows that hold numbers; the greater if two tie."""
     counts = Counter(len(row) for row in rows if any(map(is_number, row)))
     return max(counts, key=lambda width: (counts[width], width), default=1)
