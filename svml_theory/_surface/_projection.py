@@ -1,11 +1,14 @@
 """The nearest point of a surface f = 0, in input space."""
 
+import copy
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from .._support import Array, Mask, background, sample, spread
+from ._spline import Spline
 
 if TYPE_CHECKING:
     from ._surface import Surface
@@ -13,6 +16,7 @@ if TYPE_CHECKING:
 SEEDS = 300  # rows of the data, and as many background points, whose projections map out the surface
 BLOCK_ROWS = 20_000
 MAX_ITERATIONS = 80
+ROUGH_ITERATIONS = 20  # at full pace on a spline: what has not settled by then is circling
 CAREFUL_PACE = 1 / 16
 ON_SURFACE, PERPENDICULAR = 1e-9, 1e-6  # tolerances, in units of the surface's length scale
 _quietly = np.errstate(all="ignore")  # where f has no slope a step is NaN, which never converges
@@ -42,16 +46,37 @@ class Projector:
     """
 
     def __init__(self, surface: "Surface") -> None:
-        self.surface = surface
+        self.surface: Surface | Spline = surface
+        self.iterations = MAX_ITERATIONS
         self.length = min(spread(surface.X), surface.kernel.width or np.inf)
         seeds = np.vstack([sample(surface.X, SEEDS), background(surface.X, SEEDS)])
         anchors = self._descend(seeds, seeds)
         self.anchors = anchors[np.isfinite(anchors[:, 0])]
 
     def __call__(self, X: Array) -> Projection:
-        points = np.vstack([self._project(X[i : i + BLOCK_ROWS]) for i in range(0, len(X), BLOCK_ROWS)])
-        distance = np.linalg.norm(points - X, axis=1)
+        project = partial(self._polish, rough) if (rough := self._on_a_spline(X)) else self._project
+        points = np.vstack([project(X[i : i + BLOCK_ROWS]) for i in range(0, len(X), BLOCK_ROWS)])
+        distance = _norm(points - X)
         return Projection(points, distance, np.isfinite(distance))
+
+    @_quietly
+    def _on_a_spline(self, X: Array) -> "Projector | None":
+        """The same search on a spline of f, if the rows outnumber the spline's nodes."""
+        covered = np.vstack([self.anchors, np.quantile(X, [0.001, 0.999], axis=0)])  # not the stray rows
+        if len(X) < BLOCK_ROWS or len(X) < Spline.shape(covered, self.length).prod():
+            return None
+        rough = copy.copy(self)
+        rough.surface, rough.iterations = Spline(self.surface, covered, self.length), ROUGH_ITERATIONS
+        return rough
+
+    def _polish(self, rough: "Projector", X: Array) -> Array:
+        """The spline only says where to start: every foot is confirmed on f itself."""
+        points = rough._project(X)
+        found = np.isfinite(points[:, 0])
+        points[found] = self._descend(X[found], points[found])
+        if (lost := np.isnan(points[:, 0])).any():
+            points[lost] = self._project(X[lost])
+        return points
 
     @_quietly
     def _project(self, X: Array) -> Array:
@@ -64,18 +89,18 @@ class Projector:
         # Where the anchor itself is nearer than the result, start from it; and then again with
         # short steps, which stay on a tightly curved tip that long ones overshoot.
         for untried, pace in ((near, 1.0), (True, CAREFUL_PACE)):
-            distance = np.nan_to_num(np.linalg.norm(points - X, axis=1), nan=np.inf)
+            distance = np.nan_to_num(_norm(points - X), nan=np.inf)
             again = np.flatnonzero(untried & (distance > reach + PERPENDICULAR * self.length))
             if len(again):
                 second = self._descend(X[again], self.anchors[nearest[again]], pace)
-                better = np.linalg.norm(second - X[again], axis=1) < distance[again]
+                better = _norm(second - X[again]) < distance[again]
                 points[again[better]] = second[better]
         return points
 
     def _normals(self, Z: Array) -> tuple[Array, Array]:
         """The unit normal at each point, and f/‖∇f‖: its height above the surface, to first order."""
         gradient = self.surface.gradient(Z) * self.length
-        slope = np.linalg.norm(gradient, axis=1)
+        slope = _norm(gradient)
         return gradient / slope[:, None], self.surface(Z) / slope * self.length
 
     @_quietly
@@ -83,13 +108,13 @@ class Projector:
         """Newton steps onto the surface, and secant steps along it. NaN where they do not settle."""
         result, rows, Z, length = np.full(X.shape, np.nan), np.arange(len(X)), start, self.length
         last_Z, last_pull = Z, np.zeros_like(Z)
-        for iteration in range(MAX_ITERATIONS):
+        for iteration in range(self.iterations if pace == 1 else MAX_ITERATIONS):
             normal, height = self._normals(Z)
             offset = X[rows] - Z
             pull = offset - _dot(offset, normal)[:, None] * normal
-            pull_size, rounding = np.linalg.norm(pull, axis=1), 4e-16 * np.abs(Z).max(axis=1)
+            pull_size, rounding = _norm(pull), 4e-16 * np.abs(Z.T, order="C").max(axis=0)
             done = (np.abs(height) <= ON_SURFACE * length + rounding) & (
-                pull_size <= PERPENDICULAR * (length + np.linalg.norm(offset, axis=1))
+                pull_size <= PERPENDICULAR * (length + _norm(offset))
             )
             result[rows[done]] = Z[done]
 
@@ -105,11 +130,15 @@ class Projector:
             last_Z, last_pull = Z, pull
             Z = Z - np.clip(height, -stride, stride)[:, None] * normal + rate[:, None] * pull
 
-            going = ~done & np.isfinite(Z).all(axis=1)
+            going = ~done & np.isfinite(Z.T, order="C").all(axis=0)  # quicker than along short rows
             rows, Z, last_Z, last_pull = rows[going], Z[going], last_Z[going], last_pull[going]
             if not len(rows):
                 break
         return result
+
+
+def _norm(A: Array) -> Array:
+    return np.sqrt(_dot(A, A))
 
 
 def _dot(A: Array, B: Array) -> Array:

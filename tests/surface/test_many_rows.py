@@ -1,0 +1,31 @@
+"""Many rows are first projected on a spline of f. The result is still that of f itself."""
+
+import numpy as np
+import pytest
+
+from svml_theory import RBF, Linear, Surface
+from svml_theory._surface._spline import Spline
+
+ROWS = 50_000
+
+
+@pytest.mark.parametrize(("unit", "offset"), [(1, 0), (1e-9, 0), (1, 1e6)])
+def test_the_feet_on_a_circle_are_the_true_ones(unit, offset, monkeypatch):
+    rng = np.random.default_rng(0)
+    angle, radius = rng.uniform(0, 2 * np.pi, ROWS), np.r_[50, 1e3, rng.uniform(0.8, 1.2, ROWS - 2)]
+    towards = np.c_[np.cos(angle), np.sin(angle)]
+    X = offset + unit * radius[:, None] * towards
+    circle = Surface(RBF(unit), [[offset, offset]], [1.0], -np.exp(-0.5), X[2:])
+    # A spline that is wrong, as well as in use: only the last steps on f can make the answer right.
+    used, call = [], Spline.__call__
+    monkeypatch.setattr(Spline, "__call__", lambda self, Z: used.append(len(Z)) or call(self, Z) + 1e-3)
+    feet = circle.project(X)
+    assert sum(used) >= ROWS and feet.converged.all()
+    np.testing.assert_allclose(
+        feet.distance / unit, np.abs(radius - 1), atol=1e-8
+    )  # ON_SURFACE, and rounding
+
+
+def test_a_surface_with_no_points_is_reported_for_every_row():
+    X = np.random.default_rng(0).uniform(size=(ROWS, 1))
+    assert not Surface(Linear(), [[0.0]], [1.0], 1.0, X).project(X).converged.any()
