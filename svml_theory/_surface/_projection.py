@@ -114,7 +114,7 @@ class Projector:
             pull = offset - _dot(offset, normal)[:, None] * normal
             pull_size, rounding = _norm(pull), 4e-16 * np.abs(Z.T, order="C").max(axis=0)
             done = (np.abs(height) <= ON_SURFACE * length + rounding) & (
-                pull_size <= PERPENDICULAR * (length + _norm(offset))
+                pull_size <= (PERPENDICULAR + rounding / length) * (length + _norm(offset))
             )
             result[rows[done]] = Z[done]
 

@@ -29,3 +29,13 @@ def test_the_feet_on_a_circle_are_the_true_ones(unit, offset, monkeypatch):
 def test_a_surface_with_no_points_is_reported_for_every_row():
     X = np.random.default_rng(0).uniform(size=(ROWS, 1))
     assert not Surface(Linear(), [[0.0]], [1.0], 1.0, X).project(X).converged.any()
+
+
+def test_rows_converge_where_the_offset_leaves_few_digits():
+    rng, offset = np.random.default_rng(0), 1e11
+    X = offset + rng.normal(size=(500, 2))
+    feet = Surface(RBF(1.0), [[offset, offset]], [1.0], -np.exp(-0.5), X).project(X)
+    assert feet.converged.all()
+    np.testing.assert_allclose(
+        feet.distance, np.abs(np.linalg.norm(X - offset, axis=1) - 1), atol=1e-15 * offset
+    )
