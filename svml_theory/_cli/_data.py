@@ -145,7 +145,7 @@ class Data:
         """A file's rows in a saved model's columns and units."""
         table = _read(file, dialect)
         numbered = all(re.fullmatch(r"x\d+", name) for name in names)  # as without a header
-        by_name = {*names} <= {*table.names} if numbered else table.has_header
+        by_name = {*names} <= {table.names[j] for j in table.numeric} if numbered else table.has_header
         return cls._of(table, _as_many(table, table.choose(names if by_name else ()), names), scaler)
 
     def load_alike(self, file: Path, dialect: DialectOptions) -> "Data":
@@ -188,7 +188,7 @@ class Data:
 
     def _padded(self, values: Any) -> Iterator[Any]:
         items = map(np.asarray(values).item, range(len(self.X)))
-        return (next(items) if kept else None for kept in self.kept)
+        return items if self.kept.all() else (next(items) if kept else None for kept in self.kept)
 
     def csv_with(self, added: Sequence[tuple[str, Any]], suffix: str) -> bytes:
         """The whole table with more columns. A name that is taken gains an underscore."""

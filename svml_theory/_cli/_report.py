@@ -36,7 +36,7 @@ def _lines(report: dict[str, Any], indent: str = "") -> Iterator[str]:
             yield label
             yield from _lines(value, indent + "  ")
         else:
-            yield f"{label:<24}{_words(value)}"
+            yield f"{label:<23} {_words(value)}"
 
 
 def _words(value: Any) -> str:
