@@ -172,3 +172,40 @@ def test_a_new_kernel_is_one_file(tmp_path):
     script = "from svml_theory._cli import main; main('fit points.txt --kernel cosine --json'.split())"
     run = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
     assert '"kernel": "cosine"' in run.stdout, run.stderr
+
+
+@pytest.mark.parametrize(
+    ("kernel", "columns", "roundings"),
+    [
+        (Cauchy(), 3, 16),  # as the manual says
+        (Linear(), 3, 3),
+        (Polynomial(5), 3, 28),
+        (InverseMultiquadric(), 4, 7),
+        (RBF(), 3, 17),
+        (RBF(0.5), 4, 10 * (2 * 8 + 1) ** 2 / 2 + 8),  # the rows are 8σ apart
+        (RBF(0.1), 4, 10 * (2 * 10 + 1) ** 2 / 2 + 8),
+    ],
+)
+def test_the_roundings_are_those_counted_by_hand(kernel, columns, roundings):
+    assert kernel.roundings(np.outer([3.0, 5.0], np.ones(columns))) == pytest.approx(roundings)
+
+
+@pytest.mark.parametrize(
+    "centres", [[[3.0, 3.0]], [[0.0, 0.0]], [[1.0, 0.0], [1.5, 0.0]], [[0.0, 0.0], [1.0, 1.0]]]
+)
+@pytest.mark.parametrize(("unit", "offset"), [(1.0, 0), (1e-20, 0), (1.0, [1e6, 0])])
+def test_differences_find_their_step_from_the_centres_when_there_is_no_width(centres, unit, offset):
+    centres = np.array(centres)
+    if not np.ptp(centres, axis=0).any():
+        offset, unit = 0, unit if centres.any() else 1.0  # one point shows no length but its own
+    Z, centres, weights = (X + centres[0]) * unit + offset, centres * unit + offset, np.ones(len(centres))
+    found = Surface(RBF(unit).__call__, centres, weights, 0).gradient(Z)
+    np.testing.assert_allclose(found * unit, RBF(unit).gradient(Z, centres, weights) * unit, atol=1e-8)
+
+
+def test_a_clone_shares_nothing_and_an_unknown_name_is_refused():
+    kernel = Cauchy(np.ones(1))
+    assert clone(kernel).sigma is not kernel.sigma
+    for name in ("gauss", "_base", None):
+        with pytest.raises(ValueError, match="kernel must be one of"):
+            SVML(kernel=name).fit(X)

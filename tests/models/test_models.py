@@ -100,3 +100,14 @@ def test_each_problem_as_stated_has_the_answer_by_hand(build):
     else:
         assert model.variables["alpha"].value == pytest.approx([2, 0, 0, 2], abs=1e-6)
     assert model.epsilon.value == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    "build", [models.ocsvm_primal, models.ocsvm_dual, models.sphere_primal, models.sphere_dual]
+)
+def test_each_one_class_problem_as_stated_has_the_answer_by_hand(build):
+    model, is_sphere = build([[1], [2], [6]], 0.4, Linear()), "sphere" in build.__name__
+    alpha, optimum = ([0.4, 0.2, 0.4], 15.6 - 3.2**2) if is_sphere else ([0.4, 0.4, 0.2], -(2.4**2) / 2)
+    solution = model.solve()
+    assert solution.alpha == pytest.approx(alpha)
+    assert (model.problem.value, solution.objective) == pytest.approx((optimum, optimum))

@@ -162,8 +162,9 @@ def test_a_spoilt_answer_is_refused_whatever_the_solvers_status(cone, part, fact
 
 @pytest.mark.parametrize("settings", [{"max_iter": 3}, {"solver": cp.SCS, "eps": 0.1}])
 def test_an_answer_cut_short_warns(settings):
-    with pytest.warns(NotCertifiedWarning):
-        assert not models.kernel_primal(INSTANCE).extend().solve(**settings).certificate.optimal
+    with pytest.warns(NotCertifiedWarning, match=r"\)\.$") as caught:  # and with no advice about zero
+        assert "NOT optimal" in repr(models.kernel_primal(INSTANCE).extend().solve(**settings))
+    assert caught[0].filename == __file__
 
 
 @pytest.mark.filterwarnings("ignore::svml_theory.NotCertifiedWarning")
@@ -224,3 +225,25 @@ def test_finishing_says_so_when_it_does_more_than_polish():
 def test_mistakes_are_named(call, message):
     with pytest.raises((ValueError, cp.SolverError), match=message):
         call(models.kernel_primal(INSTANCE))
+
+
+def test_one_name_or_one_constraint_needs_no_list(capfd):
+    model = models.kernel_primal(INSTANCE)
+    variant = model.extend(model.epsilon == 0, without="slack")
+    assert len(variant.constraints) == 2 and "slack" not in variant.constraints
+    assert repr(model.extend().solve()).endswith(", optimal>")
+    assert capfd.readouterr().out == ""
+    model.extend().solve(verbose=True)
+    assert "Clarabel" in capfd.readouterr().out
+
+
+def test_a_dual_without_its_balance_has_no_intercept():
+    primal = models.kernel_primal(INSTANCE)
+    expected = primal.extend([primal.variables["b"] == 0]).solve()
+    found = models.kernel_dual(INSTANCE).extend(without=["balance"]).solve()
+    assert found.objective == pytest.approx(expected.objective, rel=GAP)
+    assert found.decision_function(UNSEEN) == pytest.approx(expected.decision_function(UNSEEN), abs=ROOT_GAP)
+
+
+def test_clarabel_is_asked_for_more_than_its_default_accuracy():
+    assert abs(models.kernel_primal(INSTANCE).extend().solve(tol=1e-4).certificate.gap) < 1e-11
