@@ -1,6 +1,6 @@
 """Each allowance for rounding, against docs/certificate.md worked by hand.
 
-Real rounding seldom nears its bound, so a test against exact arithmetic would miss an allowance that is too small.
+Real rounding seldom nears its bound, so exact arithmetic would not show an allowance that is too small.
 """
 
 import math
