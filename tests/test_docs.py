@@ -59,6 +59,7 @@ def test_ci_runs_the_readmes_test_command():
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda p: p.name)
 def test_the_python_examples_run(page, tmp_path, monkeypatch):
     matplotlib.use("Agg")
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     exec("\n".join(blocks(page, "python")), {"__name__": "example"})  # they hold their own assertions
 
