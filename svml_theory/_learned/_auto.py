@@ -77,6 +77,9 @@ class AutoSVML(OutlierMixin, SurfaceEstimator):
     X_fit_ : array of shape (n, d)
     """
 
+    _ADVICE = "Leave sigma, t and C to be chosen, give the columns one unit, and look at the rows."
+    _PLOT_TRIMMED = True
+
     def __init__(
         self,
         *,
@@ -104,10 +107,6 @@ class AutoSVML(OutlierMixin, SurfaceEstimator):
         A weight of 2 is a repeated row and 0 a removed one.
         """
         return self._fit_rows(X, sample_weight=sample_weight)
-
-    def transform(self, X: ArrayLike) -> Array:
-        """Denoise: move each row to the nearest point of the surface that has training rows near it."""
-        return self._denoised(self._queries(X))
 
     def score_samples(self, X: ArrayLike) -> Array:
         """Minus the distance that `transform` moves each row, in input space. Lower is more outlying."""
@@ -173,8 +172,8 @@ class AutoSVML(OutlierMixin, SurfaceEstimator):
             limit = np.quantile(self._distances(X), share, weights=weights, method="inverted_cdf")
         self.offset_ = -float(limit)
 
-    def _denoised(self, X: Array) -> Array:
-        return nearest_supported(self.surface_, self._feet, X, self.sigma_)
+    def _denoised(self, points: Array) -> Array:
+        return nearest_supported(self.surface_, self._feet, points, self.sigma_)
 
     def _distances(self, X: Array) -> Array:
         return np.hypot.reduce(self._denoised(X) - X, axis=1)

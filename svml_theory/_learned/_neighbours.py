@@ -7,7 +7,8 @@ from .._support import Array, Mask, sample
 
 FEWEST, MOST = 10, 320  # neighbours
 PROBES = 400  # rows whose neighbourhoods are measured
-FLATTER = 0.8  # the quantile of their flatness that counts: corners and thin parts are never flat
+# Corners and thin parts are never flat, and too narrow a kernel does more harm than too wide a one.
+QUANTILE = 0.8
 CLEARLY = 0.28  # flatter than scattered points; a curve is so once it is four times as long as its noise
 NEARLY_BEST = 0.8
 SHAPELESS = 0.45  # a flatness that ten scattered points seldom pass
@@ -47,11 +48,10 @@ def strays(X: Array, neighbours: int, radius: float) -> Mask:
 
 
 def _profile(X: Array, counts: list[int]) -> tuple[Array, Array]:
-    """For each count of neighbours, the radius and the flatness of the flatter neighbourhoods."""
+    """The radius and the flatness of the neighbourhoods, for each count of neighbours."""
     distances, nearest = KDTree(X).query(sample(X, PROBES), counts[-1] + 1)
-    flatness = np.transpose([_flatness(X[nearest[:, : count + 1]]) for count in counts])
-    level, radii = np.quantile(flatness, FLATTER, axis=0), distances[:, counts]
-    return np.nanmedian(np.where(flatness >= level - 1e-9, radii, np.nan), axis=0), level  # clean rows tie
+    flatness = [_flatness(X[nearest[:, : count + 1]]) for count in counts]
+    return np.quantile(distances[:, counts], QUANTILE, axis=0), np.quantile(flatness, QUANTILE, axis=1)
 
 
 def _flatness(patches: Array) -> Array:

@@ -16,6 +16,7 @@ SLACKEN = 0.25
 # On Gaussian noise, a tube of 0.6 loses the least against a squared loss.
 BOX, TUBE = 1.1, 0.6
 OUTSIDE = 0.55  # the share of Gaussian noise beyond that tube
+LEAST_NOISE = 1e-4  # in σ. An exact line or circle would leave t and C to be chosen by rounding.
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,8 @@ def smoothing(
     ridges = RIDGES * weights.mean() if ridge is None else np.array([ridge])
     charges, left_out = _fits(field, dipoles, weights, ridges)
     gradients = field.gradients(dipoles, charges)
-    heights = left_out / np.linalg.norm(gradients, axis=2)
+    slopes = np.linalg.norm(gradients, axis=2)
+    heights = np.maximum(left_out / slopes, LEAST_NOISE)
 
     # A few rows where the slope vanishes must not decide.
     errors = weights @ np.minimum(heights, 4 * _deviation(heights, weights).min())
@@ -71,7 +73,7 @@ def smoothing(
         weights,
         ridge=float(ridges[chosen]),
         noise=sigma * float(_deviation(heights[:, errors.argmin()], weights)),
-        deviation=float(_deviation(left_out[:, chosen], weights)),
+        deviation=float(_deviation((heights * slopes)[:, chosen], weights)),
         reward=float(np.vdot(dipoles, gradients[:, chosen])),
     )
 
