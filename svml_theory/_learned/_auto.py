@@ -152,7 +152,9 @@ class AutoSVML(OutlierMixin, SurfaceEstimator):
         self.sigma_ = SURFACE_WIDTH * radius * unit if self.sigma is None else float(self.sigma)
 
         relative = weights / weights.mean()
-        self.normals_ = learn_normals(points, NORMALS_WIDTH * radius, weights=relative, tick=progress.update)
+        self.normals_ = learn_normals(
+            points, NORMALS_WIDTH * radius, weights=relative, neighbours=neighbours, tick=progress.update
+        )
         progress.set_description("choosing t and C")
         fit = smoothing(X[self.rows_], self.normals_, self.sigma_, weights=weights)
         self.noise_ = fit.noise

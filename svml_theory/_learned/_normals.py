@@ -7,12 +7,13 @@ from scipy.linalg import inv
 
 from .._support import Array
 from ._field import Field
+from ._seams import seamless
 
 # Each normal starts with this many columns, between which it can turn over smoothly. With a single
 # column the search sticks at patches that face both ways.
 COLUMNS = 4
-RELAXED_ROUNDS, FINAL_ROUNDS = 60, 15
-ROUNDS = RELAXED_ROUNDS + FINAL_ROUNDS
+RELAXED_ROUNDS, FINAL_ROUNDS = 60, 10
+ROUNDS = RELAXED_ROUNDS + 2 * FINAL_ROUNDS
 MOMENTUM = 0.85  # agreement then travels along a long curve like a wave, and does not have to diffuse
 
 
@@ -22,6 +23,7 @@ def learn_normals(
     ridge: float = 1.0,
     *,
     weights: Array | None = None,
+    neighbours: int | None = None,
     tick: Callable[[], object] = lambda: None,
 ) -> Array:
     """Unit normals at the rows, found by turning each to ∇f and fitting f again, with a squared loss.
@@ -37,6 +39,8 @@ def learn_normals(
         The larger it is, the less f is held to zero at the rows.
     weights : array of shape (n,), optional
         Positive. A weight multiplies its row's loss and its term in the shift.
+    neighbours : int, optional
+        How many rows make a flat neighbourhood. If given, seams in the normals are mended.
     tick : callable
         Called after each round.
 
@@ -65,6 +69,8 @@ def learn_normals(
     relaxed = turned(_unit(np.random.default_rng(0).normal(size=(n, COLUMNS, d))), RELAXED_ROUNDS)
     leading = np.linalg.eigh(np.einsum("ira,isa->rs", relaxed, relaxed))[1][:, -1:]
     normals = turned(_unit(leading.T @ relaxed), FINAL_ROUNDS)[:, 0]
+    if neighbours is not None:
+        normals = turned(seamless(X, normals, neighbours)[:, None], FINAL_ROUNDS)[:, 0]
     return normals if np.vdot(normals, field.Y) >= 0 else -normals
 
 
