@@ -11,7 +11,7 @@ PACKAGE = Path(__file__).parents[1] / "svml_theory"
 LAYERS = [
     {"_cli"},
     {"_files", "_loading"},
-    {"_figures", "experiments"},
+    {"figures", "experiments"},
     {"_clustering"},
     {"_learned"},
     {"_estimators", "_analysis"},

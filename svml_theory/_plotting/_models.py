@@ -1,10 +1,12 @@
 """Whole pictures of a surface with its data, or of clusters."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, Protocol
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.cbook import normalize_kwargs
+from matplotlib.lines import Line2D
 
 from .._support import Array, Indices, spread
 from ._axes import axis_for, draw_clusters, draw_points, frame, legend_above
@@ -60,20 +62,24 @@ def plot_surface(
 
 
 def plot_clusters(
-    surface: Callable[[Array], Array] | None,
+    surface: Any,
     X: Array,
     labels: Indices,
     names: Sequence[str] | None = None,
     ax: Axes | None = None,
     *,
+    trim: bool = False,
     legend: bool = True,
     data_style: dict[str, Any] | None = None,
     **style: Any,
 ) -> Axes:
     """The points by cluster; in the plane, over the curve of `surface`, to which `style` applies."""
     ax = axis_for(X, names, ax)
-    if surface is not None and X.shape[1] == 2:
-        draw_surface(ax, surface, 0.0, **{"label": "surface"} | (style or {"color": "0.4", "linewidth": 0.7}))
+    style = {"label": "surface", "color": "0.3", "linewidth": 0.7} | normalize_kwargs(style, Line2D)
+    if X.shape[1] == 2 and trim:
+        draw_mesh(ax, surface.mesh(), **{"zorder": 4} | style)  # it runs through the points, not round them
+    elif X.shape[1] == 2:
+        draw_surface(ax, surface, 0.0, **style)
     draw_clusters(ax, X, labels, **data_style or {})
     if legend:
         legend_above(ax)

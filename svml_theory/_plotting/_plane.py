@@ -29,16 +29,17 @@ def draw_surface(ax: Axes, surface: Callable[[Array], Array], tube: float = 0.0,
     if tube > 0:
         ax.contourf(x, y, f, levels=[-tube, tube], colors=[TUBE], zorder=1)
         ax.fill([], [], color=TUBE, label="tube")
-    (line,) = ax.plot([], [], **_line_style(style))  # contours have no legend entry
+    style = _line_style(style)
+    (line,) = ax.plot([], [], **style)  # contours have no legend entry
     if f.min() < 0 < f.max():
         ax.contour(
             *(x, y, f, [0]),
             colors=[line.get_color()],
             linewidths=[line.get_linewidth()],
-            linestyles=[normalize_kwargs(style, Line2D).get("linestyle", "-")],
+            linestyles=[(0, style["dashes"]) if "dashes" in style else style.get("linestyle", "-")],
             alpha=line.get_alpha(),
             zorder=line.get_zorder(),
-        )
+        ).set_path_effects(line.get_path_effects())
 
 
 def _line_style(style: dict[str, Any]) -> dict[str, Any]:

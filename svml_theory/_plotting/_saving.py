@@ -46,7 +46,7 @@ def figure_files(figure: Figure, path: Path, dpi: float = 150) -> dict[Path, byt
     """The figure in the format that `path` ends in. PGF keeps a surface in space in PNG files beside it."""
     kind = path.suffix.lower().lstrip(".")
     check_format(kind)
-    settings = FOR_PRINT | ({"pgf.texsystem": _tex_program()} if kind == "pgf" else {})
+    settings: Any = FOR_PRINT | ({"pgf.texsystem": _tex_program()} if kind == "pgf" else {})
     with TemporaryDirectory() as folder, matplotlib.rc_context(settings), _typeset(figure, kind == "pgf"):
         figure.savefig(Path(folder, path.name), format=kind, dpi=dpi, **FORMATS[kind])
         return {path.with_name(file.name): file.read_bytes() for file in sorted(Path(folder).iterdir())}

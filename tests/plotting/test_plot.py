@@ -33,7 +33,13 @@ def test_without_an_axis_the_users_figure_is_left_alone():
 
 @pytest.mark.parametrize("trim", [False, True])
 def test_style_arguments(trim):
-    style = {"c": "red", "lw": 3, "ls": "--", "label": "mine", "data_style": {"color": "green", "marker": "x"}}
+    style = {
+        "c": "red",
+        "lw": 3,
+        "ls": "--",
+        "label": "mine",
+        "data_style": {"color": "green", "marker": "x"},
+    }
     ax = fitted(RING).plot(Figure().subplots(), trim=trim, legend=False, **style)
     (line,) = ax.lines
     assert (line.get_color(), line.get_linewidth(), line.get_linestyle()) == ("red", 3, "--")

@@ -1,0 +1,210 @@
+"""Figures by name, from fitted models, and as files."""
+
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
+
+from .._clustering import SurfaceClusterer
+from .._output import write_all
+from .._plotting import figure_files
+from .._support import Array, sample, spread, valid
+from . import _idea, _lessons, _theory
+from ._comparisons import COMPARISONS, OURS, SETTINGS, Study, settings_of
+from ._look import LINES, Style, look
+from ._page import Page
+from ._panels import Model, draw_panels, surface_of
+
+FIXED: dict[str, Callable[[], Page]] = {
+    "idea": _idea.idea,
+    "parameters": _lessons.parameters,
+    "clustering-rules": _lessons.clustering_rules,
+    "lemma-2": _theory.lemma_2,
+    "bound-8": _theory.bound_8,
+    "proposition-2": _theory.proposition_2,
+}
+NAMES = (*COMPARISONS, *FIXED)
+FOR_DATA = ("figure-1", "figure-2", "learned-shift")
+MAX_ROWS = 2000  # KPCA and the rule over all pairs take the cube of this
+DPI = 300
+
+
+def draw(
+    name: str,
+    X: ArrayLike | None = None,
+    *,
+    columns: Sequence[str] | None = None,
+    width: float | str = "page",
+    style: Style = None,
+    max_rows: int = MAX_ROWS,
+    **settings: Any,
+) -> Figure:
+    """Draw a figure by name, for our generated points or for yours.
+
+    Parameters
+    ----------
+    name : str
+        One of ``NAMES``. "figure-1" compares the surfaces, "figure-2" the clusterers, and
+        "learned-shift" the single shift with the learned one. "figure-1a" to "figure-2c" have the
+        settings of the slides' captions. The others take no data.
+    X : array or DataFrame of shape (n, 2) or (n, 3), optional
+    columns : sequence of str, optional
+        The labels of the axes, which stay text. By default a DataFrame's own, or x, y and z.
+    width : str or float, default "page"
+        "column" (85 mm), "page" (175 mm), a length such as "84mm" or "246pt", or a number of inches.
+    style : str, path, dict or a list of them, optional
+        Matplotlib styles, laid over our own for print.
+    max_rows : int, default 2000
+        Of more rows than this, every method fits the same sample, and a warning says so.
+    **settings
+        For the slides' methods: ``sigma``; SVML's ``C``, ``t`` and ``shift``; ``one_class_C``; KPCA's
+        ``component``; and the clusterers' ``rule``. For the learned shift: ``n_clusters``.
+
+    Returns
+    -------
+    Figure
+        Write it with `save`.
+    """
+    return Drawer([name], X, columns, max_rows, settings).draw(name, width, style)
+
+
+def panels(
+    models: Mapping[str, Model | Sequence[Model]],
+    *,
+    columns: Sequence[str] | None = None,
+    width: float | str = "page",
+    style: Style = None,
+) -> Figure:
+    """Draw models that you have fitted yourself, side by side on the same axes.
+
+    Parameters
+    ----------
+    models : mapping
+        For each panel's title a fitted surface estimator or clusterer, or a list of up to six
+        surface estimators in the plane, which then share the panel.
+    columns, width, style
+        As for `draw`.
+    """
+    listed = {title: [*each] if isinstance(each, Sequence) else [each] for title, each in models.items()}
+    if not listed or not all(0 < len(each) <= LINES for each in listed.values()):
+        raise ValueError(f"give at least one panel, and from 1 to {LINES} models for each")
+    every = [model for each in listed.values() for model in each]
+    for model in every:
+        if not isinstance(model, Model):
+            raise TypeError(f"a panel takes this package's estimators and clusterers, not {model!r}")
+        check_is_fitted(model, "surface_")
+    counts = {surface_of(model).n_features_in_ for model in every}
+    if len(counts) > 1:
+        raise ValueError("the models were fitted to different numbers of columns")
+    labels = _labels(getattr(every[0], "feature_names_in_", None) if columns is None else columns, *counts)
+    _check_sharing(listed, len(labels), "a panel")
+    with look(width, style):
+        return draw_panels(listed, labels)
+
+
+def save(figure: Figure, path: str | PathLike[str], *, dpi: float = DPI) -> None:
+    """Write a figure at exactly its width, in its style, as .pdf, .svg, .eps, .pgf or .png.
+
+    `dpi` is for PNG, and for surfaces in space, which every format holds as an image.
+    PGF needs TeX, and keeps such images in PNG files beside it.
+    """
+    write_all(files_of(figure, Path(path), dpi))
+
+
+def files_of(figure: Figure, path: Path, dpi: float) -> dict[Path, bytes]:
+    with matplotlib.rc_context(figure.style if isinstance(figure, Page) else {}):
+        return figure_files(figure, path, valid.positive("dpi", dpi))
+
+
+class Drawer:
+    """Figures of one set of rows and settings. What cannot be drawn is refused before anything is fitted."""
+
+    def __init__(
+        self,
+        names: Sequence[str],
+        X: ArrayLike | None,
+        columns: Sequence[str] | None,
+        max_rows: int,
+        settings: Mapping[str, Any],
+    ) -> None:
+        self._settings = {name: value for name, value in settings.items() if value is not None}
+        usual = FOR_DATA if X is not None else COMPARISONS if self._settings else NAMES
+        self.names = list(dict.fromkeys(names or usual))
+        self._check_names(X is not None)
+        rows = None if X is None else valid.matrix("X", X)
+        columns = getattr(X, "columns", None) if columns is None else columns
+        self._labels = _labels(columns, 2 if rows is None else rows.shape[1])
+        for name in COMPARISONS.keys() & self.names:
+            _check_sharing(COMPARISONS[name].panels, len(self._labels), name)
+        self._ours: dict[Callable[[], Array], Study] = {}
+        self._theirs = None
+        if rows is not None:
+            rows = _limited(rows, valid.count("max_rows", max_rows))
+            self._theirs = Study(rows, self._settings, rows.mean(axis=0), spread(rows))
+
+    def draw(self, name: str, width: float | str, style: Style) -> Page:
+        with look(width, style):
+            if name in FIXED:
+                return FIXED[name]()
+            if self._theirs:
+                return draw_panels(self._theirs.panels(name), self._labels)
+            points = COMPARISONS[name].points
+            fitted = self._ours.setdefault(points, Study(points(), self._settings)).panels(name)
+            titled = {f"Ours: {key.lower()}" if key in OURS else key: each for key, each in fitted.items()}
+            return draw_panels(titled, self._labels)
+
+    def _check_names(self, with_data: bool) -> None:
+        taken: set[str] = set()
+        for name in self.names:
+            if name not in NAMES:
+                raise ValueError(f"there is no figure {name!r}; there are {', '.join(NAMES)}")
+            if name in COMPARISONS:
+                for title, models in COMPARISONS[name].panels.items():
+                    taken.update(*(settings_of(title, model) for model in models))
+            elif with_data:
+                raise ValueError(f"{name} takes no data; those that do are {', '.join(COMPARISONS)}")
+        for setting in self._settings:
+            if setting not in SETTINGS:
+                raise TypeError(f"there is no setting {setting!r}; there are {', '.join(SETTINGS)}")
+            if setting not in taken:
+                raise ValueError(f"{setting} would change nothing in {' or '.join(self.names)}")
+
+
+def _labels(columns: Sequence[Any] | None, count: int) -> list[str]:
+    if count not in (2, 3):
+        raise ValueError(
+            f"a figure takes data of 2 or 3 columns, but these have {count}"
+            + ": choose among them (on the command line, with --columns)" * (count > 3)
+        )
+    labels = list(map(str, "xyz"[:count] if columns is None else columns))
+    if len(labels) != count:
+        raise ValueError(f"columns has {len(labels)} names, but the data have {count} columns")
+    return labels
+
+
+def _check_sharing(panels: Mapping[str, Sequence[Model]], columns: int, name: str) -> None:
+    shared = [model for models in panels.values() if len(models) > 1 for model in models]
+    if shared and columns != 2:
+        raise ValueError(
+            f"{name} lays several surfaces over one another, which takes data of 2 columns; "
+            f"for 3 there are {', '.join(FOR_DATA)}"
+        )
+    if any(isinstance(model, SurfaceClusterer) for model in shared):
+        raise ValueError("a clusterer needs a panel of its own")
+
+
+def _limited(X: Array, most: int) -> Array:
+    if len(X) <= most:
+        return X
+    warnings.warn(
+        f"Every method fits the same sample of {most:,} of the {len(X):,} rows. "
+        "For more, raise max_rows (--max-rows).",
+        stacklevel=4,
+    )
+    return sample(X, most)

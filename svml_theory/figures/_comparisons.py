@@ -1,0 +1,123 @@
+"""Figures 1 and 2 of the slides, and the learned shift beside them, as models that any rows can fit.
+
+The slides' data are not published. Ours have a spread of about 1, so for other rows a printed σ or c is
+read in units of their spread, from their mean.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import clone
+
+from .._clustering import SVCL, SVMLC, KPCAClustering
+from .._estimators import OCSVM, SVML, KPCASurface, unjudged
+from .._learned import AutoSVML
+from .._support import Array, synthetic
+from ._panels import Model
+
+
+class Comparison(NamedTuple):
+    points: Callable[[], Array]
+    panels: dict[str, list[Model]]
+
+
+def circle() -> Array:
+    return synthetic.circle(100)
+
+
+def lissajous() -> Array:
+    return synthetic.lissajous(100)
+
+
+def arcs() -> Array:
+    return synthetic.two_arcs(200)[0]
+
+
+def outline() -> Array:
+    """The rows of examples/outline.csv."""
+    return synthetic.hand(700).round(1)
+
+
+LEARNED, CUT = "Learned shift", "Graph cut"
+OURS = (LEARNED, CUT)
+SURFACE: dict[str, list[Model]] = {LEARNED: [AutoSVML()]}
+CLUSTERS: dict[str, list[Model]] = {CUT: [SVMLC()]}
+METHODS = "The slides' methods"
+SHIFTS = [(0.0, 0.0), *np.random.default_rng(0).uniform(-1, 1, (3, 2)).round(2)]
+
+COMPARISONS = {
+    "learned-shift": Comparison(outline, {"Single shift": [SVML()], **SURFACE}),
+    "figure-1": Comparison(
+        outline, {"OCSVM": [OCSVM()], "SVML": [SVML()], "KPCA": [KPCASurface()], **SURFACE}
+    ),
+    "figure-1a": Comparison(
+        circle,
+        {METHODS: [OCSVM(C=1, sigma=0.9), SVML(C=100, sigma=0.9, t=0.01), KPCASurface(sigma=0.9)], **SURFACE},
+    ),
+    "figure-1b": Comparison(
+        lissajous,
+        {
+            METHODS: [OCSVM(C=1e3, sigma=0.5), SVML(C=1e5, sigma=0.8, t=0.01), KPCASurface(sigma=0.5)],
+            **SURFACE,
+        },
+    ),
+    "figure-1c": Comparison(
+        circle, {"Four single shifts": [SVML(C=100, sigma=0.9, t=0.01, shift=c) for c in SHIFTS], **SURFACE}
+    ),
+    "figure-2": Comparison(
+        arcs, {"SVCL": [SVCL()], "SVMLC": [SVMLC(rule="neighbours")], "KPCA": [KPCAClustering()], **CLUSTERS}
+    ),
+    "figure-2a": Comparison(arcs, {"SVCL": [SVCL(C=1e4, sigma=0.35, rule="all-pairs")], **CLUSTERS}),
+    "figure-2b": Comparison(arcs, {"SVMLC": [SVMLC(C=1e5, sigma=1.1, t=0.01, rule="all-pairs")], **CLUSTERS}),
+    # The caption gives no settings, so σ is that of 2b.
+    "figure-2c": Comparison(arcs, {"KPCA": [KPCAClustering(sigma=1.1, rule="all-pairs")], **CLUSTERS}),
+}
+
+SETTINGS = ("C", "t", "sigma", "shift", "one_class_C", "component", "rule", "n_clusters")
+
+
+def settings_of(title: str, model: Model) -> dict[str, str]:
+    """The user's settings that reach a model, and the parameter that each sets."""
+    parameters = model.get_params()
+    if title in OURS:  # it chooses the others itself, and they would mean something else to it
+        return {"n_clusters": "n_clusters"} if "n_clusters" in parameters else {}
+    taken = {name: name for name in SETTINGS if name in parameters and name != "n_clusters"}
+    if isinstance(model, OCSVM | SVCL):  # their C bounds multipliers that sum to 1
+        taken["one_class_C"] = taken.pop("C")
+    if parameters.get("shift") is not None:  # Figure 1c is about its own shifts
+        del taken["shift"]
+    return taken
+
+
+@dataclass
+class Study:
+    """Rows and the user's settings. A model that several figures show is fitted once."""
+
+    X: Array
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    origin: Array | float = 0.0
+    unit: float = 1.0
+    _fitted: dict[str, Model] = field(default_factory=dict)
+
+    def panels(self, name: str) -> dict[str, list[Model]]:
+        panels = COMPARISONS[name].panels
+        return {title: [self._fit(title, model) for model in models] for title, models in panels.items()}
+
+    def _fit(self, title: str, printed: Any) -> Model:
+        model = clone(printed)
+        if printed.sigma is not None:
+            model.set_params(sigma=self.unit * printed.sigma)
+        if getattr(printed, "shift", None) is not None:
+            model.set_params(shift=self.origin + self.unit * np.array(printed.shift))
+        taken = settings_of(title, printed)
+        model.set_params(**{taken[name]: value for name, value in self.settings.items() if name in taken})
+        if (key := repr(printed)) not in self._fitted:
+            if title in OURS:
+                model.fit(self.X)
+            else:
+                with unjudged():  # showing how they fail is the point, so a warning would be noise
+                    model.fit(self.X)
+            self._fitted[key] = model
+        return self._fitted[key]

@@ -1,0 +1,111 @@
+"""Panels on a page of a given width. The height follows from them, and text wraps to fit."""
+
+import math
+import textwrap
+from collections.abc import Iterable
+from typing import Any
+
+from matplotlib import rcParams
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.text import Text
+
+PANEL_EMS = 13  # a narrower panel is mostly labels
+PASSES = 3  # wrapping changes the layout, which changes the room for text
+
+
+class Page(Figure):
+    """A figure that remembers its style, since Matplotlib looks up fonts and TeX only as it saves."""
+
+    style: dict[Any, Any]
+
+    @classmethod
+    def of(cls, count: int, *, columns: int | None = None, in_space: bool = False) -> "Page":
+        """So many panels, in as few rows as the width allows."""
+        width = rcParams["figure.figsize"][0]
+        most = columns or max(1, int(72 * width / (PANEL_EMS * rcParams["font.size"])))
+        rows = math.ceil(count / most)
+        columns = math.ceil(count / rows)
+        layout = ConstrainedLayoutEngine(w_pad=0.03, h_pad=0.03, wspace=0.03, hspace=0.03)
+        style = dict(rcParams.copy())
+        rcParams["text.usetex"] = False  # until `finish`, or TeX would run for every trial of a wrap
+        page = cls(figsize=(width, rows * (width / columns + 1.5) + 1.5), layout=layout)
+        page.style = style
+        FigureCanvasAgg(page)
+        grid = page.add_gridspec(rows, columns)
+        for index in range(count):
+            page.add_subplot(grid[index], projection="3d" if in_space else None)
+        return page
+
+    def label_outer(self) -> None:
+        """For panels with the same limits: label an axis only at the edge of the page."""
+        for index, ax in enumerate(self.axes):
+            if index % self._shape[1]:
+                ax.set_ylabel("").set_visible(False)
+                ax.tick_params(labelleft=False)
+                ax.yaxis.offsetText.set_visible(False)
+            if index + self._shape[1] < len(self.axes):
+                ax.set_xlabel("").set_visible(False)
+                ax.tick_params(labelbottom=False)
+                ax.xaxis.offsetText.set_visible(False)
+
+    def finish(self, shape: float | None = None) -> "Page":
+        """Add the legend, and fit the page round panels whose height is `shape` times their width.
+
+        By default that is the shape of the first panel's limits, at equal scales.
+        """
+        first = self.axes[0]
+        shape = shape or (1.0 if first.name == "3d" else first.get_data_ratio())
+        self._add_legend()
+        texts = {text: text.get_text() for ax in self.axes for text in _wrapped_texts(ax)}
+        aspects = [ax.get_aspect() for ax in self.axes]
+        for ax in self.axes:  # the layout is exact only for panels that fill their places
+            Axes.set_aspect(ax, "auto")
+        for _ in range(PASSES):
+            self.get_layout_engine().execute(self)  # type: ignore[union-attr]
+            width, height = first.get_position(original=True).size * self.get_size_inches()
+            for text, words in texts.items():
+                upright = first.name != "3d" and text.get_rotation() == 90
+                _wrap(text, words, width * (shape if upright else 1))
+            self.set_figheight(self.get_figheight() + self._shape[0] * (shape * width - height))
+        for ax, aspect in zip(self.axes, aspects, strict=True):
+            Axes.set_aspect(ax, aspect)
+        for text in self.findobj(Text):
+            text.set_usetex(self.style["text.usetex"])
+        return self
+
+    @property
+    def _shape(self) -> tuple[int, int]:
+        return self.axes[0].get_gridspec().get_geometry()  # type: ignore[union-attr]
+
+    def _add_legend(self) -> None:
+        """Below the panels, so that it hides no branch of a surface, and in as few rows as fit."""
+        pairs = (zip(*ax.get_legend_handles_labels(), strict=True) for ax in self.axes)
+        entries = {label: handle for panel in pairs for handle, label in panel}
+        room = 0.98 * self.get_figwidth()
+        for columns in range(len(entries), 0, -1):
+            legend = self.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
+            excess = legend.get_window_extent().width / self.dpi - room
+            if excess <= 0:
+                return
+            if columns > 1:
+                legend.remove()
+        for text in legend.get_texts() if entries else ():
+            _wrap(text, text.get_text(), 0.8 * room)  # the rest is for the handles
+
+
+def _wrapped_texts(ax: Axes) -> Iterable[Text]:
+    yield from (child for child in ax.get_children() if isinstance(child, Text) and child not in ax.texts)
+    yield from (getattr(ax, f"{name}axis").label for name in "xyz" if hasattr(ax, f"{name}axis"))
+
+
+def _wrap(text: Text, words: str, inches: float) -> None:
+    """Break the lines until they are no longer than so many inches. Past three lines, the end is cut."""
+    lines = words.split("\n")
+    for letters in range(min(max(map(len, lines)), 200), 3, -1):
+        text.set_text("\n".join(textwrap.fill(line, letters, max_lines=3, placeholder="…") for line in lines))
+        extent = text.get_window_extent()
+        if (extent.height if text.get_rotation() == 90 else extent.width) <= inches * text.figure.dpi:
+            return
