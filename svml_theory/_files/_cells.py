@@ -3,7 +3,7 @@
 import re
 
 MISSING = {"", "-", "--", ".", "?", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "missing"}
-MISSING |= {"inf", "-inf", "+inf", "infinity", "-infinity"}
+MISSING |= {"inf", "-inf", "+inf", "infinity", "-infinity", "#div/0!", "#value!", "#ref!", "#num!", "#name?"}
 _SIGN = "[-+−–]?"
 _TIMES_TEN = re.compile(r"[dD]|\*\^|\s?[×x*·]\s?10\^")  # as in Fortran, Mathematica and print
 _POWER = rf"(([eE]|(?P<times>{_TIMES_TEN.pattern})){_SIGN}\d+)?"

@@ -45,7 +45,7 @@ def read_text(path: Path, dialect: Dialect) -> tuple[str, Dialect]:
             named = points.dtype.names is not None
             text = pd.DataFrame(points).astype(object).to_csv(index=False, header=named, na_rep="nan")
             return text, Dialect(",", ".", named, drop_missing=dialect.drop_missing)
-        return data.decode(dialect.encoding).strip("\ufeff\x1a"), dialect
+        return data.decode(dialect.encoding).strip("\ufeff\x1a"), replace(dialect, sheet=None)
     except Exception as error:  # each library has its own errors for a damaged file
         raise ValueError(f"it cannot be read as {kind} ({error})") from None
 

@@ -29,7 +29,9 @@ class Layout:
             line, self.names, below = below[0], self.rows[below[0]], below[1:]
         if not (below and self.numeric):
             raise ValueError("it has no rows of numbers, and no numeric column; see --delimiter, --encoding")
-        self.passed_over = sorted({*[*self.rows][: -len(below)], *self.comments, *dialect.omit_lines} - {line})
+        self.passed_over = sorted(
+            {*[*self.rows][: -len(below)], *self.comments, *dialect.omit_lines} - {line}
+        )
         width = len(self.names) or max(self.width, self._written(below[0]))
         if n := next((n for n in below if len(self.rows[n]) > width), None):
             raise ValueError(

@@ -19,7 +19,7 @@ class Table:
     """`cells` holds the text, with a column for each of the `names` and the line as its index."""
 
     def __init__(self, path: Path, dialect: Dialect) -> None:
-        self.path = path
+        self.path, self.dialect = path, dialect
         try:
             text, self.dialect = read_text(path, dialect)
             found = Layout(text, self.dialect)
@@ -43,7 +43,8 @@ class Table:
             raise self.error(f"line {lines[0]} is headed {last[1]!r}, and seems to sum up the rest. {advice}")
 
     def error(self, message: str) -> ValueError:
-        return ValueError(f"{self.path}: {message}")
+        sheet = f" (--sheet {self.dialect.sheet})" if self.dialect.sheet else ""
+        return ValueError(f"{self.path}{sheet}: {message}")
 
     def choose(self, wanted: Sequence[str] = (), unwanted: Sequence[str] = ()) -> list[int]:
         """The columns to use: those wanted, or else the numeric ones but for the index of pandas and R."""
@@ -94,7 +95,7 @@ class Table:
     def fault(self, row: int, column: int, mark: str = ".") -> ValueError:
         line, cell = self.cells.index[row], self.cells.iat[row, column]
         if cell.lower() in MISSING:
-            fault = f"the value is missing ({cell or 'empty'}). Fill it in, or give --drop-missing"
+            fault = f"the value is missing ({cell or 'empty'}). Give --drop-missing, or --exclude the column"
         elif GROUPED[mark].fullmatch(cell):
             fault = f"{cell!r} seems to have thousands separators. If so, confirm with --decimal {mark}"
         else:
