@@ -15,7 +15,7 @@ from ._options import INPUT, OUTPUT, DialectOptions, dialect_options, json_optio
 @mesh_options
 @json_option
 @click.option(
-    "--columns", metavar="A,B", help="Use these, in the model's order. [default: the model's names]"
+    "--columns", multiple=True, metavar="A,B", help="In the model's order. [default: the model's names]"
 )
 @dialect_options
 def apply(
@@ -24,7 +24,7 @@ def apply(
     out: Path | None,
     meshing: MeshOptions,
     as_json: bool,
-    columns: str | None,
+    columns: tuple[str, ...],
     dialect: DialectOptions,
 ) -> int:
     """Measure the rows of FILE against a saved surface, and project them onto it.
@@ -44,10 +44,7 @@ def apply(
     check_targets([out, meshing.mesh], [model_file, file])
     model, files = load(model_file), dict[Path, bytes]()
     meshing.check(model.n_features_in_)
-    names = model._columns or [f"x{j + 1}" for j in range(model.n_features_in_)]
-    if columns and len(names := columns.split(",")) != model.n_features_in_:
-        raise ValueError(f"--columns names {len(names)}, but the model was fitted to {model.n_features_in_}")
-    data = Data.load_named(file, dialect, names, model._scaler)
+    data = Data.load_for(model, file, dialect, columns)
 
     rows = Rows.of(data, model._with_columns(None, None))  # data.X is in the units of the fit already
     if out:
@@ -55,7 +52,7 @@ def apply(
     optimal = model.solution_.certificate.optimal if hasattr(model, "solution_") else None
     about = {"estimator": type(model).__name__, "training_rows": len(model.X_fit_)}
     about |= {} if optimal is None else {"optimal": optimal}
-    report = data.summary() | rows.summary() | {"model": about, "quality": quality_report(model.quality_)}
+    report = data.summary() | rows.summary() | {"model": about | {"quality": quality_report(model.quality_)}}
     report |= meshing.made(model, files)
     write_all(files)
     conclude(report, as_json, model)

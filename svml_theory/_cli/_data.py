@@ -11,6 +11,7 @@ import click
 import numpy as np
 from sklearn.preprocessing import StandardScaler
 
+from .._estimators import SurfaceEstimator
 from .._files import Dialect, Table
 from .._output import csv_bytes
 from .._support import Array, Mask
@@ -139,14 +140,17 @@ class Data:
         return data
 
     @classmethod
-    def load_named(
-        cls, file: Path, dialect: DialectOptions, names: Sequence[str], scaler: StandardScaler | None
+    def load_for(
+        cls, model: SurfaceEstimator, file: Path, dialect: DialectOptions, columns: Sequence[str]
     ) -> "Data":
-        """A file's rows in a saved model's columns and units."""
-        table = _read(file, dialect)
+        """A file's rows in a saved model's columns and units: by name, or by place if a side has no names."""
+        table, count = _read(file, dialect), model.n_features_in_
+        names = model._columns or _numbered(count)
         numbered = all(re.fullmatch(r"x\d+", name) for name in names)  # as without a header
         by_name = {*names} <= {table.names[j] for j in table.numeric} if numbered else table.has_header
-        return cls._of(table, _as_many(table, table.choose(names if by_name else ()), names), scaler)
+        with _with_caveat(f"Say with --columns which are the model's {', '.join(names)}"):
+            chosen = _as_many(table, table.choose(names_in(table, columns) or names * by_name), count)
+        return cls._of(table, chosen, model._scaler)
 
     def load_alike(self, file: Path, dialect: DialectOptions) -> "Data":
         """Another file's rows in the same columns and units: by name, or by place if one has no header."""
@@ -156,11 +160,16 @@ class Data:
                 chosen = table.choose(self.names)
             else:
                 chosen = self.chosen if len(table.names) == len(self.table.names) else table.choose()
-            return self._of(table, _as_many(table, chosen, self.names), self.scaler)
+            return self._of(table, _as_many(table, chosen, len(self.chosen)), self.scaler)
 
     @property
     def names(self) -> list[str]:
         return [self.table.names[j] for j in self.chosen]
+
+    @property
+    def own_names(self) -> list[str] | None:
+        """None for x1, x2, …, which only stand in for a missing header."""
+        return None if self.names == _numbered(len(self.chosen)) else self.names
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -201,7 +210,11 @@ class Data:
         return csv_bytes(header, zip(*columns, strict=True), "\t" if suffix.lower() == ".tsv" else ",")
 
 
-def _as_many(table: Table, chosen: list[int], names: Sequence[str]) -> list[int]:
-    if len(chosen) != len(names):
-        raise table.error(f"it has {len(chosen)} numeric columns, but the fit has {len(names)}")
+def _numbered(count: int) -> list[str]:
+    return [f"x{j + 1}" for j in range(count)]
+
+
+def _as_many(table: Table, chosen: list[int], count: int) -> list[int]:
+    if len(chosen) != count:
+        raise table.error(f"it gives {len(chosen)} numeric columns, but the fit has {count}")
     return chosen

@@ -23,7 +23,6 @@ from ._options import (
 if TYPE_CHECKING:
     from .._estimators import SVML
     from .._learned import AutoSVML
-    from ._data import Data
 
 SET_BY_HAND = ("sigma", "t", "C")  # --auto chooses these unless they are given, and all other settings always
 
@@ -70,6 +69,7 @@ def fit(
       svml fit points.csv --auto --mesh curve.svg --save model.npz
       svml fit points.csv --sigma 0.9 --out distances.csv --plot surface.png
     """
+    from .._analysis import bounds
     from .._estimators import model_bytes, unjudged
     from .._output import check_targets, csv_bytes, write_all
     from .._plotting import figure_files
@@ -96,11 +96,14 @@ def fit(
     with stages(5) as begin, unjudged():
         begin("fitting")
         model.set_params(tol=tol, verbose=verbose).fit(data.X)
-        in_file_units = model._with_columns(_own_names(data), data.scaler if source.standardize else None)
+        in_file_units = model._with_columns(data.own_names, data.scaler if source.standardize else None)
         report = data.summary() | report_on(model.solution_)
         if auto:
             report["certificate"]["rows"] = model.solution_.instance.n
         report["quality"] = quality_report(in_file_units.quality_)
+        if with_bounds:
+            found = bounds(model.solution_)
+            report["bounds"] = found.as_dict() if as_json else str(found)
         if save:
             files[save] = model_bytes(in_file_units)
         if save_alpha:
@@ -138,8 +141,3 @@ def _learner(settings: InstanceOptions) -> "AutoSVML":
             f"--{unwanted[0]} cannot go with --auto, which has its own kernel and learns the shift"
         )
     return AutoSVML(**given)
-
-
-def _own_names(data: "Data") -> list[str] | None:
-    """None for x1, x2, …, which only stand in for a missing header."""
-    return None if data.names == [f"x{j + 1}" for j in range(len(data.names))] else data.names

@@ -82,8 +82,10 @@ def _numbers(context: click.Context, option: click.Parameter, values: tuple[str,
 
 
 def _picture(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
-    if path and path.suffix.lower() not in (".png", ".pdf", ".svg"):
-        raise click.BadParameter("the name must end in .png, .pdf or .svg")
+    if path:
+        from .._plotting import check_format
+
+        check_format(path.suffix.lower().lstrip("."))
     return path
 
 
@@ -141,7 +143,7 @@ instance_options = group(
 plot_options = group(
     "picture",
     PlotOptions,
-    click.option("--plot", type=OUTPUT, callback=_picture, help="Draw the result as .png, .pdf or .svg."),
+    click.option("--plot", type=OUTPUT, callback=_picture, help="Draw as .png, .pdf, .svg, .eps or .pgf."),
     click.option(
         "--plot-columns",
         multiple=True,

@@ -1,5 +1,6 @@
 """What a command shows: its progress and its result."""
 
+import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -35,6 +36,8 @@ def _lines(report: dict[str, Any], indent: str = "") -> Iterator[str]:
         if isinstance(value, dict):
             yield label
             yield from _lines(value, indent + "  ")
+        elif isinstance(value, str) and "\n" in value:
+            yield f"{label}\n{textwrap.indent(value, indent + '  ')}"
         else:
             yield f"{label:<23} {_words(value)}"
 

@@ -36,6 +36,11 @@ class Rows(NamedTuple):
             feet, distance, _ = model.project(data.X)
         return cls(data, f, in_features, distance, data.in_file_units(feet), outlier)
 
+    @property
+    def unscaled_distance(self) -> Array:
+        """From each row to its foot, in the units of the file."""
+        return np.hypot.reduce(np.abs(self.feet - self.data.in_file_units(self.data.X)), axis=1)
+
     def csv(self, suffix: str) -> bytes:
         columns: list[tuple[str, Any]] = [
             ("f", self.f),
@@ -46,12 +51,14 @@ class Rows(NamedTuple):
                 for name, column in zip(self.data.names, self.feet.T, strict=True)
             ),
         ]
+        if self.data.scaler.with_std:
+            columns.append(("unscaled_distance", self.unscaled_distance))
         if self.outlier is not None:
             columns.append(("outlier", self.outlier.astype(int)))
         return self.data.csv_with(columns, suffix)
 
     def summary(self) -> dict[str, Any]:
-        moved = np.hypot.reduce(np.abs(self.feet - self.data.in_file_units(self.data.X)), axis=1)
+        moved = self.unscaled_distance
         found = moved[np.isfinite(moved)]
         return {
             "mean_input_distance": float(found.mean()) if len(found) else float("nan"),
