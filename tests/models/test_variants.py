@@ -162,8 +162,13 @@ def test_a_spoilt_answer_is_refused_whatever_the_solvers_status(cone, part, fact
 
 @pytest.mark.parametrize("settings", [{"max_iter": 3}, {"solver": cp.SCS, "eps": 0.1}])
 def test_an_answer_cut_short_warns(settings):
-    with pytest.warns(NotCertifiedWarning, match=r"\)\.$") as caught:  # and with no advice about zero
+    with pytest.warns(NotCertifiedWarning, match=r"\)\.$"):  # and with no advice about zero
         assert "NOT optimal" in repr(models.kernel_primal(INSTANCE).extend().solve(**settings))
+
+
+def test_the_warning_names_the_callers_line():
+    with pytest.warns(NotCertifiedWarning) as caught:
+        models.kernel_primal(INSTANCE).extend().solve(max_iter=3)
     assert caught[0].filename == __file__
 
 

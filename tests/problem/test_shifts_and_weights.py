@@ -87,6 +87,7 @@ def test_the_estimators_defaults_count_the_weights_too(rows):
     assert len(weighted.surface_.X) == np.count_nonzero(counts)
 
 
+@pytest.mark.filterwarnings("ignore::svml_theory.PoorFitWarning")
 def test_the_estimator_takes_a_shift_and_fractional_weights():
     halved = SVML(shift=SHIFT, C=200, t=0.1).fit(X, sample_weight=np.full(len(X), 0.5))
     assert_same(halved.solution_, SVML(shift=SHIFT, t=0.1).fit(X).solution_)
