@@ -8,51 +8,66 @@ import numpy as np
 from scipy.sparse import coo_array, csgraph
 from scipy.spatial import KDTree
 
-from .._support import Array, Indices
+from .._support import Array, Indices, Mask
 
 AGREE, STEADY = 0.9, 0.6  # cosines: between two normals of a patch, and the mean one with its neighbours'
-CLEAR = 0.7  # of the twist across a seam, which is 1 where it is clean and −1 at a fold
+# Two rows are level if neither is higher above the other's plane than this share of their distance,
+# or of a neighbourhood's radius.
+LEVEL = 0.4
+CLOSE = 1.5  # in radii. Rows so close have a say though not level: they tell a sharp corner from a seam.
+LEAST_ROWS = 4  # of a patch
+CLEAR = 0.45  # of the evidence, which is near 1 at a seam, and near or below 0 in a thin part or a corner
 
 
 def seamless(X: Array, normals: Array, neighbours: int) -> Array:
-    """The normals, with whole patches turned over where they meet another back to front."""
-    nearest = KDTree(X).query(X, min(3 * neighbours + 1, len(X)))[1]
-    i, j = np.repeat(np.arange(len(X)), nearest.shape[1]), nearest.ravel()
+    """The normals, with whole patches turned over where they meet another end to end and back to front."""
+    distances, nearest = KDTree(X).query(X, range(2, min(3 * neighbours + 1, len(X)) + 1))
+    offsets, radius = X[nearest] - X[:, None], np.median(distances[:, neighbours - 1])
+    heights = np.maximum(np.abs(_dot(normals[:, None], offsets)), np.abs(_dot(normals[nearest], offsets)))
+    level = heights < LEVEL * np.maximum(distances, radius)
+    patch = _patches(_dot(normals[:, None], normals[nearest]), nearest, level, neighbours)
+
+    own, large = patch[nearest] == patch[:, None], np.bincount(patch)[patch] >= LEAST_ROWS
+    # Away from the row's own patch: of length 1 at its edge, and near 0 in its middle.
+    outward = -np.einsum("ik,ika->ia", own & level, offsets)
+    outward /= np.maximum(_dot(own & level, distances), radius)[:, None]
+    pairs = (level | (distances < CLOSE * radius)) & ~own & large[:, None] & large[nearest]
+    i, j, offsets, distances = np.nonzero(pairs)[0], nearest[pairs], offsets[pairs], distances[pairs]
+    # Along an arc, one row's normal is the mirror image of another's in the plane halfway between them.
+    mirrored = normals[i] - 2 * (_dot(normals[i], offsets) / distances**2)[:, None] * offsets
+    signs = _signs(patch, i, j, _dot(mirrored, normals[j]), _dot(outward[i], offsets), distances)
+    return normals * signs[:, None]
+
+
+def _patches(cosines: Array, nearest: Indices, level: Mask, neighbours: int) -> Indices:
+    """Label the rows that are linked by level neighbours with like normals."""
     # The normals swing round at a seam, and those rows must not link its two sides.
-    steady = _dot(normals, normals[nearest[:, : neighbours + 1]].mean(axis=1)) > STEADY
-    agree = (_dot(normals[i], normals[j]) > AGREE) & steady[i] & steady[j]
-    links = coo_array((np.ones(agree.sum()), (i[agree], j[agree])), shape=(len(X), len(X)))
-    patch = csgraph.connected_components(links, directed=False)[1]
-
-    # From a patch's edge towards its middle; near zero away from the edge.
-    own = patch[nearest] == patch[:, None]
-    inward = np.einsum("ik,ika->ia", own, X[nearest] - X[:, None])
-    large = np.bincount(patch)[patch] >= neighbours
-    across = (patch[i] != patch[j]) & large[i] & large[j]
-    i, j = i[across], j[across]
-    # Two patches hinged at any angle face the same way if their frames (normal, inward) are mirror images.
-    twist = _dot(normals[i], normals[j]) * _dot(inward[i], inward[j])
-    twist -= _dot(normals[i], inward[j]) * _dot(inward[i], normals[j])
-    size = np.linalg.norm(inward[i], axis=1) * np.linalg.norm(inward[j], axis=1)
-    return normals * _signs(patch, i, j, twist, size)[:, None]
+    steady = _dot(level[:, :neighbours], cosines[:, :neighbours] - STEADY) > 0
+    linked = level & (cosines > AGREE) & steady[:, None] & steady[nearest]
+    ends = np.nonzero(linked)[0], nearest[linked]
+    links = coo_array((np.ones(linked.sum()), ends), shape=(len(nearest),) * 2)
+    return csgraph.connected_components(links, directed=False)[1]
 
 
-def _signs(patch: Indices, i: Indices, j: Indices, twist: Array, size: Array) -> Array:
-    """Join the patches two at a time, the least twisted first, by what the pairs of rows (i, j) say.
+def _signs(patch: Indices, i: Indices, j: Indices, likeness: Array, ahead: Array, distances: Array) -> Array:
+    """Join the patches two at a time, by what the pairs of rows (i, j) say, and those that agree first.
 
     So a closed shape is joined the long way round, and no single doubtful seam can turn part of it over.
+    A pair speaks for a seam if its normals are unlike and j lies `ahead` of i, past the edge of i's patch.
     """
     patch, signs = patch.copy(), np.ones(len(patch))
     while (apart := np.flatnonzero(patch[i] != patch[j])).size:
-        ends = np.sort([patch[i[apart]], patch[j[apart]]], axis=0)
-        seams, seam = np.unique(ends, axis=1, return_inverse=True)
-        excess = np.bincount(seam.ravel(), (twist * signs[i] * signs[j] - CLEAR * size)[apart])
-        first, second = seams[:, excess.argmin()]
-        if excess.min() > 0:
+        codes = np.minimum(patch[i], patch[j]) * len(patch) + np.maximum(patch[i], patch[j])
+        seams, seam = np.unique(codes[apart], return_inverse=True)
+        evidence = np.maximum(-likeness * signs[i] * signs[j], 0) * ahead
+        excess = np.bincount(seam, (evidence - CLEAR * distances)[apart])
+        chosen = excess.argmin() if excess.min() <= 0 else excess.argmax()
+        first, second = divmod(seams[chosen], len(patch))
+        if excess[chosen] > 0:
             signs[patch == second] *= -1
         patch[patch == second] = first
     return signs
 
 
-def _dot(A: Array, B: Array) -> Array:
-    return np.einsum("ia,ia->i", A, B)
+def _dot(A: Array | Mask, B: Array) -> Array:
+    return np.einsum("...a,...a->...", A, B)
