@@ -127,7 +127,7 @@ class SVML(SurfaceEstimator):
         if self.solver not in SOLVERS:
             raise ValueError(f"solver must be one of {SOLVERS}, not {self.solver!r}")
         if self.solver == "fast":
-            return solve(instance, tol=self.tol, memory_limit_gb=self.memory_limit_gb)
+            return solve(instance, tol=self.tol, memory_limit_gb=self.memory_limit_gb, verbose=self.verbose)
         from .. import models  # cvxpy is slow to import
 
         return getattr(models, self.solver)(instance).solve(tol=self.tol, verbose=self.verbose)

@@ -5,24 +5,23 @@ import numpy as np
 from .._support import Array
 
 
-def step_length(slope: float, curvature: float, z: Array, dz: Array, low: Array, high: Array) -> float:
-    """The zero in [0, 1] of slope + λ·curvature + clip(z + λ·dz, low, high)·dz.
+def step_length(end_slope: float, curvature: float, z: Array, end: Array, high: Array) -> float:
+    """The least point in [0, 1] of a convex piecewise quadratic function of λ, given its slope at 1.
 
-    That function rises piecewise linearly, bending where an entry enters or leaves its interval.
+    Its second derivative is `curvature`, plus (end − z)² for each entry of z + λ(end − z) in (0, high).
     """
-    before = np.minimum(np.maximum(z, low), high)
-    start = slope + np.vdot(before, dz)
-    if start >= 0:
-        return 0.0
-    moving = before != np.minimum(np.maximum(z + dz, low), high)
-    z, dz = z[moving], dz[moving]
-    at_low, at_high = (low[moving] - z) / dz, (high[moving] - z) / dz
-    knots = np.concatenate([np.minimum(at_low, at_high), np.maximum(at_low, at_high), [0.0, 1.0]])
-    bends = np.concatenate([dz * dz, -dz * dz, [curvature, 0.0]])
-    order = knots.argsort()
-    knots, rates = np.minimum(np.maximum(knots[order], 0), 1), bends[order].cumsum()
-    values = start + (rates[:-1] * (knots[1:] - knots[:-1])).cumsum()
-    if values[-1] < 0:
+    if end_slope <= 0:
         return 1.0
-    piece = (values >= 0).argmax()
-    return float(knots[piece + 1] - values[piece] / rates[piece])
+    entries = ((np.maximum(z, end) > 0) & (np.minimum(z, end) < high) & (z != end)).nonzero()
+    end = end[entries]
+    back = z[entries] - end  # we walk back from λ = 1
+    bends = back * np.abs(back)
+    knots = np.concatenate([-end / back, (high[entries[-1]] - end) / back, [0.0, 1.0]])
+    order = knots.argsort()
+    knots = np.minimum(np.maximum(knots[order], 0), 1)
+    rates = np.concatenate([bends, -bends, [curvature, 0.0]])[order].cumsum()
+    slopes = end_slope - (rates[:-1] * (knots[1:] - knots[:-1])).cumsum()
+    if slopes[-1] >= 0:
+        return 0.0
+    piece = (slopes < 0).argmax()
+    return float(1 - knots[piece + 1] - slopes[piece] / rates[piece])

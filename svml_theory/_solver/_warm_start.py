@@ -1,0 +1,32 @@
+"""The first round from an earlier solution, whose support says which rows will matter."""
+
+import numpy as np
+
+from .._problem import Instance, Solution
+from .._support import Indices
+from ._dual import Dual, count
+from ._origin import kept_rows
+from ._proximal import Iterate
+from ._subproblem import TAU, Subproblems
+from ._working_set import MIN_BATCH, WorkingSet
+
+
+def warm_round(
+    instance: Instance, start: Solution, zero: Dual, working_set: WorkingSet, subproblems: Subproblems
+) -> tuple[Indices, Dual]:
+    kept, prices = kept_rows(instance), zero.prices
+    beta, old_prices = start.beta[kept], start.instance.prices[kept]
+    room = np.where(beta == 0, abs(start.epsilon) - np.abs(start.surface(start.instance.X[kept])), -np.inf)
+    rows = np.sort(np.argsort(room)[: count(beta) + max(count(beta), MIN_BATCH)])
+    working_set.hold(rows, beta)
+    guess = np.where(np.abs(beta) == old_prices, np.copysign(prices, beta), np.clip(beta, -prices, prices))
+    scale = 1.0
+    if start.epsilon < 0:
+        scale = min(zero.total_price / old_prices.sum(), 1 / (1 + start.epsilon))
+    part = zero.restricted(rows, working_set.gram).moved(
+        scale * beta[rows], scale * (1 + start.epsilon) - 1, scale * start.b
+    )
+    part = subproblems.precision.aimed(part)
+    worst = max(room[rows].max(), part.violations.max(), 1e-9)
+    first = Iterate(part, guess[rows], TAU * part.typical_multiplier / worst)
+    return rows, subproblems.solve(part, 0.0, False, first)
