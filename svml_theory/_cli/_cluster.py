@@ -11,9 +11,9 @@ from ._options import OUTPUT, DataOptions, PlotOptions, data_options, json_optio
 @click.option("--n-clusters", type=click.IntRange(1), help="How many. [default: from the data]")
 @click.option(
     "--rule",
-    type=click.Choice(["cut", "neighbours", "all-pairs"]),
+    type=click.Choice(["cut", "smooth", "neighbours", "all-pairs"]),
     default="cut",
-    help="The last two are the slides' rule, and need --sigma tuned.",
+    help="smooth follows curves through crossings. The last two are the slides' rule: tune --sigma.",
 )
 @sigma_option
 @click.option("--max-samples", type=click.IntRange(1), default=2000, help="Rows to fit the surface to.")

@@ -7,9 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
+from tqdm import tqdm
 
 from .._estimators import SurfaceEstimator, unjudged
-from .._support import Indices, sample, valid
+from .._learned import AutoSVML
+from .._support import Array, Indices, all_or_nothing, sample, valid
 from . import _sign_rule
 from ._graph import Graph, neighbour_graph
 from ._points import even_sample, nearest
@@ -17,57 +19,128 @@ from ._points import even_sample, nearest
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+SIGN_RULES = ("neighbours", "all-pairs")
+SIGN_WIDTH = 1.5  # their default σ, in units of the graph's reach
+
 
 class SurfaceClusterer(ClusterMixin, BaseEstimator, ABC):
     sigma: float | None
     rule: str
     n_neighbors: int
     max_samples: int | None
-    _WIDTHS: ClassVar[dict[str, float]]  # for each rule, the default σ in units of the graph's reach
+    verbose = False  # for pickles of version 1, which lack it
+    _RULES: ClassVar[tuple[str, ...]] = SIGN_RULES
 
     @abstractmethod
     def _new_surface(self, sigma: float) -> SurfaceEstimator: ...
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Cluster the rows of X, of shape (n, d). `y` is ignored."""
-        rows = validate_data(self, X, dtype=np.float64)
-        if self.rule not in tuple(self._WIDTHS):
-            raise ValueError(f"rule must be one of {tuple(self._WIDTHS)}, not {self.rule!r}")
-        most = len(rows) if self.max_samples is None else valid.count("max_samples", self.max_samples)
-        points = (even_sample if self.rule == "cut" else sample)(
-            np.unique(rows + 0.0, axis=0), most
-        )  # sorted, so the order of the rows cannot matter
-        self._check(len(points))
-        graph = neighbour_graph(points, valid.count("n_neighbors", self.n_neighbors))
-        self.sigma_ = self._WIDTHS[self.rule] * graph.reach if self.sigma is None else self.sigma
-        with unjudged():
-            self.surface_ = self._new_surface(self.sigma_).fit(points)
-
-        groups = self._label(graph)
-        _, first, groups = np.unique(groups, return_index=True, return_inverse=True)
-        near = nearest(points, rows)
-        self._point_labels = np.lexsort((first, -np.bincount(groups[near]))).argsort()[groups]
-        self.labels_, self.n_clusters_ = self._point_labels[near], len(first)
+        looks = "{desc}: {n} steps [{elapsed}]"
+        with all_or_nothing(self), tqdm(desc="sampling", bar_format=looks, disable=not self.verbose) as bar:
+            rows = validate_data(self, X, dtype=np.float64)
+            points = self._points(rows)
+            self._check(len(points))
+            with unjudged():
+                self._point_labels = self._group(points, bar)
+            bar.set_description_str("labelling the rows")
+            self._number_by_size(self._assign(rows))
+            bar.set_description_str(f"found {self.n_clusters_} cluster(s)")
         return self
 
-    def _check(self, distinct_rows: int) -> None:
-        """Refuse settings that cannot be met, before the surface is fitted."""
-
-    def _label(self, graph: Graph) -> Indices:
-        if self.rule == "all-pairs":
-            return _sign_rule.over_all_pairs(self.surface_.surface_, graph.points)
-        return _sign_rule.over_neighbours(self.surface_.surface_, self.surface_.surface_.tube, graph)
-
     def predict(self, X: ArrayLike) -> Indices:
-        """The cluster of each row: that of the nearest point to which the surface was fitted."""
-        check_is_fitted(self, "labels_")
-        X = validate_data(self, X, dtype=np.float64, reset=False)
-        return self._point_labels[nearest(self.surface_.X_fit_, X)]
+        """The cluster of each row.
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw a 2-D model: its surface, and by cluster the points to which that was fitted."""
+        Under ``rule="smooth"`` it is the one on whose curve or surface the row lies. Otherwise it is that
+        of the nearest point to which the surface was fitted.
+        """
+        check_is_fitted(self, "labels_")
+        return self._assign(validate_data(self, X, dtype=np.float64, reset=False))
+
+    def plot(self, ax: "Axes | None" = None, **style: Any) -> "Axes":
+        """Draw by cluster the points to which the surface was fitted; in the plane, with that surface.
+
+        `style` is as for `Surface.plot`.
+        """
         from .._plotting import plot_clusters  # Matplotlib is slow to import
 
         check_is_fitted(self, "labels_")
-        names = getattr(self, "feature_names_in_", None)
-        return plot_clusters(self.surface_.surface_, self.surface_.X_fit_, self._point_labels, names, ax)
+        fitted, style = self.surface_, {"trim": self.rule == "smooth"} | style
+        return plot_clusters(fitted.surface_, fitted.X_fit_, self._point_labels, self._names, ax, **style)
+
+    def fit_surfaces(self, **settings: Any) -> list[AutoSVML]:
+        """Each cluster's own curve or surface: an ``AutoSVML(**settings)`` for each label, in their order.
+
+        They are fitted to the clusterer's points, which are at most `max_samples` of the rows.
+        """
+        check_is_fitted(self, "labels_")
+        models = []
+        for label in tqdm(range(self.n_clusters_), desc="fitting each cluster", disable=not self.verbose):
+            try:
+                model = AutoSVML(**settings).fit(self.surface_.X_fit_[self._point_labels == label])
+            except ValueError as error:
+                raise ValueError(f"cluster {label} has no surface: {error}") from error
+            models.append(model._with_columns(self._names, None))
+        return models
+
+    def plot_surfaces(self, ax: "Axes | None" = None, **style: Any) -> "Axes":
+        """Fit each cluster's own curve or surface, and draw them in the clusters' colours.
+
+        The data must have 2 or 3 columns. `style` is as for `Surface.plot`.
+        """
+        from ._picture import plot_surfaces  # Matplotlib is slow to import
+
+        check_is_fitted(self, "labels_")
+        return plot_surfaces(
+            self.fit_surfaces, self.surface_.X_fit_, self._point_labels, ax, self._names, style
+        )
+
+    def _points(self, rows: Array) -> Array:
+        """Distinct and sorted, so that the order of the rows cannot matter."""
+        if self.rule not in self._RULES:
+            raise ValueError(f"rule must be one of {self._RULES}, not {self.rule!r}")
+        most = len(rows) if self.max_samples is None else valid.count("max_samples", self.max_samples)
+        return (sample if self.rule in SIGN_RULES else even_sample)(np.unique(rows + 0.0, axis=0), most)
+
+    def _check(self, distinct_rows: int) -> None:
+        """Refuse settings that cannot be met, before the surface is fitted."""
+        valid.count("n_neighbors", self.n_neighbors)
+        if self.sigma is not None:
+            valid.positive("sigma", self.sigma)
+
+    def _group(self, points: Array, bar: tqdm) -> Indices:
+        """Fit the surface, and label the points."""
+        graph = self._fit_over_graph(points, SIGN_WIDTH, bar)
+        surface = self.surface_.surface_
+        if self.rule == "all-pairs":
+            return _sign_rule.over_all_pairs(surface, points)
+        return _sign_rule.over_neighbours(surface, surface.tube, graph)
+
+    def _fit_over_graph(self, points: Array, width: float, bar: tqdm) -> Graph:
+        graph = neighbour_graph(points, self.n_neighbors)
+        advance(bar, "fitting the surface")
+        self.sigma_ = width * graph.reach if self.sigma is None else self.sigma
+        self.surface_ = self._new_surface(self.sigma_).fit(points)
+        advance(bar, "cutting the graph")
+        return graph
+
+    def _assign(self, rows: Array) -> Indices:
+        return self._point_labels[nearest(self.surface_.X_fit_, rows)]
+
+    def _number_by_size(self, row_labels: Indices) -> Indices:
+        """Renumber from 0 for the largest cluster. Returns the new number of each old one."""
+        used, first = np.unique(self._point_labels, return_index=True)
+        numbers = np.zeros(used[-1] + 1, dtype=np.intp)
+        numbers[used] = np.lexsort((first, -np.bincount(row_labels)[used])).argsort()
+        self._point_labels, self.labels_ = numbers[self._point_labels], numbers[row_labels]
+        self.n_clusters_ = len(used)
+        return numbers
+
+    @property
+    def _names(self) -> list[str] | None:
+        return self.feature_names_in_.tolist() if hasattr(self, "feature_names_in_") else None
+
+
+def advance(bar: tqdm, stage: str) -> None:
+    bar.update()
+    bar.set_description_str(stage)

@@ -1,12 +1,16 @@
 """The three clusterers that the slides compare."""
 
-from typing import Any, ClassVar
+import warnings
+from typing import Any
 
-from .._estimators import OCSVM, SVML, KPCASurface
+from tqdm import tqdm
+
+from .._estimators import OCSVM, SVML, KPCASurface, PoorFitWarning
 from .._support import Array, Indices, valid
 from . import _cut
-from ._base import SurfaceClusterer
+from ._base import SIGN_RULES, SurfaceClusterer, advance
 from ._graph import Graph
+from ._smooth import Atlas, Cloud, cloud_of, elected_atlas
 
 
 class SVMLC(SurfaceClusterer):
@@ -19,13 +23,15 @@ class SVMLC(SurfaceClusterer):
     Parameters
     ----------
     n_clusters : int, optional
-        By default it is read from the graph's spectrum, and lies between 1 and 60.
+        By default it is found from the data. Under "cut" it then lies between 1 and 60.
     sigma : float, optional
         The kernel's width, in the units of the data. By default it follows the median distance to the
         `n_neighbors`-th neighbour.
     C, t, shift
         As for `SVML`, except that `shift` can only be a vector.
-    rule : {"cut", "neighbours", "all-pairs"}, default "cut"
+    rule : {"cut", "smooth", "neighbours", "all-pairs"}, default "cut"
+        "smooth" is for points on curves or surfaces, which may cross. It learns the shift, t and C, and
+        follows each smooth piece by the surface's normals. It ignores `C`, `t` and `n_neighbors`.
         The other two are the slides' rule, which links two points unless f changes sign between them:
         over the neighbour graph, or over all pairs as printed. They take no `n_clusters`, and need σ tuned.
     n_neighbors : int, default 10
@@ -33,6 +39,8 @@ class SVMLC(SurfaceClusterer):
     max_samples : int or None, default 2000
         The surface is fitted to at most so many distinct rows, and the others take the label of the
         nearest. Raise it if a cluster may hold under 1% of the rows; the time grows with its cube.
+    verbose : bool, default False
+        Show progress on standard error.
 
     Attributes
     ----------
@@ -44,7 +52,8 @@ class SVMLC(SurfaceClusterer):
         The fitted surface, with its certificate in ``surface_.solution_``.
     """
 
-    _WIDTHS: ClassVar = {"cut": 0.25, "neighbours": 1.5, "all-pairs": 1.5}
+    _RULES = ("cut", "smooth", *SIGN_RULES)
+    _atlas: Atlas | None = None  # the smooth rule's
 
     def __init__(
         self,
@@ -57,6 +66,7 @@ class SVMLC(SurfaceClusterer):
         rule: str = "cut",
         n_neighbors: int = 10,
         max_samples: int | None = 2000,
+        verbose: bool = False,
     ) -> None:
         self.n_clusters = n_clusters
         self.sigma = sigma
@@ -66,15 +76,19 @@ class SVMLC(SurfaceClusterer):
         self.rule = rule
         self.n_neighbors = n_neighbors
         self.max_samples = max_samples
+        self.verbose = verbose
 
     def _check(self, distinct_rows: int) -> None:
+        super()._check(distinct_rows)
+        if self.shift is not None and self.rule == "smooth":
+            raise ValueError("shift cannot be given under rule='smooth', which learns it")
         if self.shift is not None:  # a row's number would mean another row once they are sorted
             valid.vector("shift", self.shift, self.n_features_in_, "one entry for each column of X")
         if self.n_clusters is None:
             return
-        if self.rule != "cut":
+        if self.rule in SIGN_RULES:
             raise ValueError(
-                f"n_clusters needs rule='cut': under {self.rule!r} the sign of f fixes the number"
+                f"n_clusters needs rule='cut' or 'smooth': under {self.rule!r} the sign of f fixes the number"
             )
         if valid.count("n_clusters", self.n_clusters) > distinct_rows:
             limit = (
@@ -86,10 +100,42 @@ class SVMLC(SurfaceClusterer):
         shift = None if self.shift is None else valid.finite_array("shift", self.shift)
         return SVML(C=self.C, t=self.t, sigma=sigma, shift=shift)
 
-    def _label(self, graph: Graph) -> Indices:
-        if self.rule != "cut":
-            return super()._label(graph)
+    def _group(self, points: Array, bar: tqdm) -> Indices:
+        self._atlas = None
+        if self.rule in SIGN_RULES:
+            return super()._group(points, bar)
+        if self.rule == "smooth":
+            if cloud := cloud_of(points):
+                return self._follow_sheets(points, cloud, bar)
+            message = (
+                "The rows are too few or too scattered to show curves or surfaces, so rule='cut' is used."
+            )
+            warnings.warn(message, PoorFitWarning, stacklevel=3)
+        graph = self._fit_over_graph(points, _cut.WIDTH, bar)
         return _cut.cut(graph, self._openness(graph), self.n_clusters)
+
+    def _follow_sheets(self, points: Array, cloud: Cloud, bar: tqdm) -> Indices:
+        advance(bar, "learning normals")
+        self.sigma_ = cloud.sigma if self.sigma is None else self.sigma
+        normals = cloud.learned_normals(self.sigma_, bar.update)
+        advance(bar, "following the sheets")
+        atlas = elected_atlas(cloud, self._tangents(cloud, normals), self.n_clusters, bar.update)
+        advance(bar, "fitting the surface")
+        self.surface_ = cloud.surface(points, normals, self.sigma_).fit(points)
+        self._atlas = atlas.pruned(points)
+        return self._atlas(points)
+
+    def _tangents(self, cloud: Cloud, normals: Array) -> Array:
+        return cloud.tangents(normals if cloud.has_normals else None)
+
+    def _assign(self, rows: Array) -> Indices:
+        return self._atlas(rows) if self._atlas else super()._assign(rows)
+
+    def _number_by_size(self, row_labels: Indices) -> Indices:
+        numbers = super()._number_by_size(row_labels)
+        if self._atlas:
+            self._atlas = self._atlas.renumbered(numbers)
+        return numbers
 
     def _openness(self, graph: Graph) -> Array:
         return _cut.openness(self.surface_.surface_, self.sigma_, graph)
@@ -100,7 +146,7 @@ class SVCL(SurfaceClusterer):
 
     Parameters
     ----------
-    sigma, n_neighbors, max_samples
+    sigma, n_neighbors, max_samples, verbose
         As for `SVMLC`.
     C : float, default 1
         As for `OCSVM`.
@@ -113,8 +159,6 @@ class SVCL(SurfaceClusterer):
     surface_ : OCSVM
     """
 
-    _WIDTHS: ClassVar = {"neighbours": 1.5, "all-pairs": 1.5}
-
     def __init__(
         self,
         *,
@@ -123,12 +167,14 @@ class SVCL(SurfaceClusterer):
         rule: str = "neighbours",
         n_neighbors: int = 10,
         max_samples: int | None = 2000,
+        verbose: bool = False,
     ) -> None:
         self.sigma = sigma
         self.C = C
         self.rule = rule
         self.n_neighbors = n_neighbors
         self.max_samples = max_samples
+        self.verbose = verbose
 
     def _new_surface(self, sigma: float) -> OCSVM:
         return OCSVM(C=self.C, sigma=sigma)
@@ -139,7 +185,7 @@ class KPCAClustering(SurfaceClusterer):
 
     Parameters
     ----------
-    sigma, n_neighbors, max_samples
+    sigma, n_neighbors, max_samples, verbose
         As for `SVMLC`.
     component, floor
         As for `KPCASurface`, but `floor` is 0.5 by default: weak components cut clusters to pieces.
@@ -152,8 +198,6 @@ class KPCAClustering(SurfaceClusterer):
     surface_ : KPCASurface
     """
 
-    _WIDTHS: ClassVar = {"neighbours": 1.5, "all-pairs": 1.5}
-
     def __init__(
         self,
         *,
@@ -163,6 +207,7 @@ class KPCAClustering(SurfaceClusterer):
         rule: str = "neighbours",
         n_neighbors: int = 10,
         max_samples: int | None = 2000,
+        verbose: bool = False,
     ) -> None:
         self.sigma = sigma
         self.component = component
@@ -170,6 +215,7 @@ class KPCAClustering(SurfaceClusterer):
         self.rule = rule
         self.n_neighbors = n_neighbors
         self.max_samples = max_samples
+        self.verbose = verbose
 
     def _new_surface(self, sigma: float) -> KPCASurface:
         return KPCASurface(sigma=sigma, component=self.component, floor=self.floor)

@@ -9,6 +9,7 @@ from ._count import best_partition
 from ._graph import Graph
 from ._network import Network
 
+WIDTH = 0.25  # the default σ, in units of the graph's reach
 STOPS = (0.25, 0.5, 0.75)  # where f is read on an edge
 FLOOR = 0.01  # of an edge's weight; without it, each outlier would be a cluster
 SIGHT = 8  # in σ; beyond it the RBF kernel is under 2e-14

@@ -54,7 +54,7 @@ class Network:
         return linalg.eigh(laplacian.toarray(), subset_by_index=(0, count - 1))
 
     def mergers(self, labels: Indices, fewest: int) -> Iterator[Indices]:
-        """These parts, and then one fewer at each step: the two whose union stops the most leak are joined."""
+        """These parts, and then one fewer at each step: join the two whose union stops most leak."""
         yield labels
         while labels.max() >= fewest:
             borders, mass = self.borders(labels), np.bincount(labels, self.masses)

@@ -37,3 +37,9 @@ def even_sample(points: Array, most: int) -> Array:
     lattice = np.round(offsets / offsets.max() * 2**24)  # the same whole numbers in any unit
     steps = ((np.arange(most) + 0.5) * len(points) / most).astype(np.intp)
     return points[np.sort(KDTree(lattice, leafsize=1).indices[steps])]
+
+
+def nearest_few(points: Array, rows: Array, count: int) -> Indices:
+    """So many points for each row, the nearest first. A fixed, slight nudge to each point settles ties."""
+    nudges = np.random.default_rng(0).normal(size=points.shape) * TIE * np.ptp(points, axis=0)
+    return KDTree(points + nudges).query(rows, range(1, min(count, len(points)) + 1))[1]

@@ -22,7 +22,7 @@ def deepest_valley(network: Network, labels: Indices) -> float:
         origin = midpoints[np.linalg.norm(midpoints - middle, axis=1).argmin()]
         A, B = (graph.points[labels == part] - origin for part in pair)
         most = min(max(len(A), len(B)), 3 * min(len(A), len(B)))
-        counts = FEWEST * 2 ** np.arange(1 + max(0, int(np.ceil(np.log2(most / FEWEST)))))
+        counts = [FEWEST * 2**step for step in range(1 + max(0, int(np.ceil(np.log2(most / FEWEST)))))]
         depths += [_depth(_innermost(A, count), _innermost(B, count)) for count in counts]
     return max(depths)
 
