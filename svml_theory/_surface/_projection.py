@@ -16,8 +16,7 @@ if TYPE_CHECKING:
 SEEDS = 300  # rows of the data, and as many background points, whose projections map out the surface
 BLOCK_ROWS = 20_000
 MAX_ITERATIONS = 80
-ROUGH_ITERATIONS = 20  # at full pace on a spline: what has not settled by then is circling
-CAREFUL_PACE = 1 / 16
+CAREFUL_PACE = 1 / 64
 ON_SURFACE, PERPENDICULAR = 1e-9, 1e-6  # tolerances, in units of the surface's length scale
 _quietly = np.errstate(all="ignore")  # where f has no slope a step is NaN, which never converges
 
@@ -47,7 +46,6 @@ class Projector:
 
     def __init__(self, surface: "Surface") -> None:
         self.surface: Surface | Spline = surface
-        self.iterations = MAX_ITERATIONS
         self.length = min(spread(surface.X), surface.kernel.width or np.inf)
         seeds = np.vstack([sample(surface.X, SEEDS), background(surface.X, SEEDS)])
         anchors = self._descend(seeds, seeds)
@@ -66,14 +64,16 @@ class Projector:
         if len(X) < BLOCK_ROWS or len(X) < Spline.shape(covered, self.length).prod():
             return None
         rough = copy.copy(self)
-        rough.surface, rough.iterations = Spline(self.surface, covered, self.length), ROUGH_ITERATIONS
+        rough.surface = Spline(self.surface, covered, self.length)
         return rough
 
     def _polish(self, rough: "Projector", X: Array) -> Array:
-        """The spline only says where to start: every foot is confirmed on f itself."""
+        """A foot on the spline stands only if f itself vanishes there. From the others the search goes on."""
         points = rough._project(X)
-        found = np.isfinite(points[:, 0])
-        points[found] = self._descend(X[found], points[found])
+        found = np.flatnonzero(np.isfinite(points[:, 0]))
+        slope = _norm(rough.surface.gradient(points[found]) * self.length)
+        off = found[np.abs(self.surface(points[found])) > ON_SURFACE * slope]
+        points[off] = self._descend(X[off], points[off])
         if (lost := np.isnan(points[:, 0])).any():
             points[lost] = self._project(X[lost])
         return points
@@ -107,8 +107,8 @@ class Projector:
     def _descend(self, X: Array, start: Array, pace: float = 1.0) -> Array:
         """Newton steps onto the surface, and secant steps along it. NaN where they do not settle."""
         result, rows, Z, length = np.full(X.shape, np.nan), np.arange(len(X)), start, self.length
-        last_Z, last_pull = Z, np.zeros_like(Z)
-        for iteration in range(self.iterations if pace == 1 else MAX_ITERATIONS):
+        last_Z, last_pull, longest = Z, np.zeros_like(Z), np.full(len(Z), pace * length / 4)
+        for iteration in range(MAX_ITERATIONS):
             normal, height = self._normals(Z)
             offset = X[rows] - Z
             pull = offset - _dot(offset, normal)[:, None] * normal
@@ -123,15 +123,17 @@ class Projector:
             moved -= _dot(moved, normal)[:, None] * normal
             weakening = _dot(moved, last_pull - pull)
             rate = np.where(weakening > 0, _dot(moved, moved) / weakening, 4.0 if iteration > 1 else 1.0)
-            rate = np.fmin(rate, pace * length / 4 / pull_size)
-            rate = np.where(np.isfinite(rate) & (np.abs(height) < pace * length / 4), rate, 0.0)
+            # A row that is pulled back has overshot, as round a sharp tip, and goes on with shorter steps.
+            longest = np.where(_dot(pull, last_pull) < 0, longest / 2, longest)
+            rate = np.fmin(rate, longest / pull_size)
+            rate = np.where(np.isfinite(rate) & (np.abs(height) < longest), rate, 0.0)
             # Short steps do not leap over a branch; longer ones get there in the end.
             stride = pace * length / 2 * 1.1**iteration
             last_Z, last_pull = Z, pull
             Z = Z - np.clip(height, -stride, stride)[:, None] * normal + rate[:, None] * pull
 
             going = ~done & np.isfinite(Z.T, order="C").all(axis=0)  # quicker than along short rows
-            rows, Z, last_Z, last_pull = rows[going], Z[going], last_Z[going], last_pull[going]
+            rows, Z, last_Z, last_pull, longest = (A[going] for A in (rows, Z, last_Z, last_pull, longest))
             if not len(rows):
                 break
         return result

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 
-from svml_theory import RBF, Linear, Surface
+from svml_theory import RBF, Linear, Polynomial, Surface
 from svml_theory._surface._spline import Spline
 
 ROWS = 50_000
@@ -24,6 +25,23 @@ def test_the_feet_on_a_circle_are_the_true_ones(unit, offset, monkeypatch):
     np.testing.assert_allclose(
         feet.distance / unit, np.abs(radius - 1), atol=1e-8
     )  # ON_SURFACE, and rounding
+
+
+def test_many_rows_get_the_feet_that_a_few_would():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-1, 1, (ROWS, 2))
+    surface = Surface(RBF(0.7), X[:20], rng.normal(size=20), 0.0, X)
+    np.testing.assert_allclose(
+        surface.project(X).distance[:500], surface.project(X[:500]).distance, atol=1e-8
+    )
+
+
+def test_rows_beyond_the_tip_of_a_needle_reach_it():
+    needle = Surface(Polynomial(2, 0.0), np.eye(2), [1.0, 1e3], -1.0)  # x² + 1000 y² = 1
+    X = np.random.default_rng(0).uniform([1, -0.3], [1.5, 0.3], (200, 2))
+    angle = np.linspace(-1, 1, 20_001)
+    nearest = KDTree(np.c_[np.cos(angle), np.sin(angle) / 1e3**0.5]).query(X)[0]
+    np.testing.assert_allclose(needle.project(X).distance, nearest, atol=1e-6)  # the spacing of `angle`
 
 
 def test_a_surface_with_no_points_is_reported_for_every_row():
