@@ -2,8 +2,6 @@
 
 import time
 
-import numpy as np
-
 from ._dual import Dual, count
 
 
