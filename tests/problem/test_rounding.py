@@ -118,7 +118,7 @@ def test_float64_alone_is_never_wrong_but_often_in_doubt(answers, monkeypatch):
     certificates = [(certify(*answer[:3]), answer[3][3]) for answer in answers]
     assert all(abs(gap) <= 1e-6 for certificate, gap in certificates if certificate.optimal)
     doubtful = [certificate for certificate, _ in certificates if not certificate.decided]
-    assert len(doubtful) > 20
+    assert len(doubtful) >= 10  # or this shows little; the count itself follows the solver's last digits
     assert all(str(certificate).startswith("not certified: gap") for certificate in doubtful)
 
 

@@ -45,7 +45,7 @@ def test_solutions_keep_their_parts_and_are_certified_afresh():
     assert old.certificate == certify(old.instance, old.alpha, old.b)
     assert old.certificate.optimal and STORED["certificate"].optimal
     assert old.objective == pytest.approx(STORED["certificate"].primal, rel=1e-12)  # rounding
-    assert solve(replace(old.instance, C=50)).certificate.optimal
+    assert solve(replace(old.instance, C=50), start=old).certificate.optimal
     assert OBJECTS["SVML"].surface_.tube == OBJECTS["SVML"].solution_.epsilon > 0
     assert STORED["unfitted"].get_params()["C"] == 500
 
