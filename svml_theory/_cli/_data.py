@@ -46,10 +46,10 @@ def _complete_rows(table: Table, used: Sequence[int], values: Array) -> Mask:
     if table.dialect.sheet:
         _note(f"the sheet read from {table.path} is {table.dialect.sheet!r}; see --sheet")
     if table.passed_over:
-        _note(f"skipped in {table.path}, as no header and no point: {_lines(table.passed_over)}")
+        _note(f"skipped in {table.path}, as no header and no point: {_lines(sorted(table.passed_over))}")
     if unused := _unused(table, used):
         _note(f"unused columns of {table.path}: {', '.join(map(repr, unused))}")
-    kept = ~np.isnan(values).any(axis=1)
+    kept: Mask = np.isnan(values).sum(axis=1) == 0
     if not kept.any():
         worst = table.names[used[np.isnan(values).sum(axis=0).argmax()]]
         raise table.error(f"every row misses a value, most often in column {worst!r}; see --exclude")
@@ -66,6 +66,13 @@ def _note_unlike_units(names: list[str], X: Array) -> None:
             f"{names[ranges.argmax()]!r} has {ranges.max() / ranges.min():.3g} times the range of "
             f"{names[ranges.argmin()]!r}. If their units differ, give --standardize"
         )
+
+
+def _note_counters(table: Table, chosen: Sequence[int]) -> None:
+    for j in chosen:
+        cells, name = table.cells[j][:100].tolist(), table.names[j]
+        if len(cells) > 5 and cells in ([str(i + first) for i in range(len(cells))] for first in (0, 1)):
+            _note(f"column {name!r} counts the rows. If it is no coordinate, give --exclude {name!r}")
 
 
 @contextmanager
@@ -137,6 +144,8 @@ class Data:
         chosen = table.choose(names_in(table, source.columns), names_in(table, source.exclude))
         data = cls._of(table, chosen, None, source.standardize)
         _note_unlike_units(data.names, data.X)
+        if not source.columns:
+            _note_counters(table, chosen)
         return data
 
     @classmethod

@@ -10,14 +10,17 @@ from ._formats import Dialect
 
 # What begins a comment: not a spreadsheet's #N/A or #DIV/0!, nor a column called # or % of sand.
 MARK = re.compile(r"\s*(?!#N/A|#[A-Z/0]+[!?])([#%!@]++(?![,;|] ?\w| of )|//+|(;+|--|\*+) +(?=[^\W\d][^;]*$))")
+_REMARK = re.compile(r"(?<![^\r\n])([-+.,;\deEdD \t]*\d)[ \t]+(?:#|//|!) [^\r\n]*")  # after a row's numbers
 _NAMED_ROW = re.compile(r"\s*[^\w\s]+(\w.*[,;|\s]|[,;|\t])\s*[-+.]?\d")
 _BLANK = re.compile(r"\t|[^\S \r\n](?!\d{3}\b)")  # a no-break space before three digits marks thousands
 _LIBSVM = re.compile(r"[-+.,\d]+(\s+1:[-+.\deE]+|(\s+(qid|\d+):[-+.\deE]+){2,})\s*(#.*)?\s*")
+_CONVERT = "numpy.save('points.npy', sklearn.datasets.load_svmlight_file(FILE)[0].toarray())"
 Rows = dict[int, Sequence[str]]  # by line; the cells are stripped, and the empty ones at the end left off
 
 
 def read_rows(text: str, dialect: Dialect) -> tuple[Rows, dict[int, str], list[str], str]:
     """The rows, the comments, the lines as they were written, and the delimiter."""
+    text = _REMARK.sub(r"\1", text) if re.search(r"[#/!] ", text) else text
     numbered, delimiter = enumerate(re.findall(r"[^\r\n]*(?:\r\n?|\n)|.+", text), 1), dialect.delimiter
     lines = ["" if n <= dialect.skip_lines or n in dialect.omit_lines else line for n, line in numbered]
     if lines and (hint := re.fullmatch(r"sep=(.)[\r\n]*", lines[0])):  # Excel's own note
@@ -28,13 +31,13 @@ def read_rows(text: str, dialect: Dialect) -> tuple[Rows, dict[int, str], list[s
         comments = {n: line for n, line in comments.items() if not _NAMED_ROW.match(line)}
     some = sample([line for n, line in enumerate(lines, 1) if line.strip() and n not in comments])
     if not delimiter and any(map(_LIBSVM.fullmatch, some)):
-        raise ValueError("it is in LIBSVM's sparse format. Convert it with scikit-learn's load_svmlight_file")
+        raise ValueError(f"it is in LIBSVM's sparse format. Convert it with {_CONVERT}")
     delimiter = delimiter or _likeliest_delimiter(some, dialect.decimal)
     return split(lines, delimiter, comments, strict=True), comments, lines, delimiter
 
 
 def split(lines: Iterable[str], delimiter: str, comments: Container[int] = (), strict: bool = False) -> Rows:
-    rows, start = {}, 1
+    rows, start = Rows(), 1
     lines = (_BLANK.sub(" ", line).strip(" ") for line in lines) if delimiter == " " else lines
     source = ("" if n == start and n in comments else line for n, line in enumerate(lines, 1))
     reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True, strict=strict)
@@ -47,7 +50,7 @@ def split(lines: Iterable[str], delimiter: str, comments: Container[int] = (), s
             start = reader.line_num + 1  # a quoted cell may span lines
     except csv.Error as error:
         if strict:
-            raise ValueError(f"line {start} is not valid CSV ({error}); look for a stray quote") from None
+            raise ValueError(f"line {start} is not valid CSV ({error}); see --omit-lines") from None
     return rows
 
 

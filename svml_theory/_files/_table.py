@@ -22,19 +22,13 @@ class Table:
         self.path, self.dialect = path, dialect
         try:
             text, self.dialect = read_text(path, dialect)
-            found = Layout(text, self.dialect)
+            header = (found := Layout(text, self.dialect)).names
         except ValueError as error:
             raise self.error(str(error)) from None
-        self.has_header, self.delimiter, self.passed_over = (
-            bool(found.names),
-            found.delimiter,
-            found.passed_over,
-        )
-        kept = [j for j in found.body if found.body[j].any() or any(found.names[j : j + 1])]
+        self.delimiter, self.passed_over, self.has_header = found.delimiter, found.passed_over, bool(header)
+        kept = [j for j in found.body if found.body[j].any() or any(header[j : j + 1])]
         self.cells = found.body[kept].set_axis(range(len(kept)), axis=1)
-        self.names = [
-            normalize("NFC", found.names[j]) if found.names else f"x{i}" for i, j in enumerate(kept, 1)
-        ]
+        self.names = [normalize("NFC", header[j]) if header else f"x{i}" for i, j in enumerate(kept, 1)]
         self.numeric = [j for j in self.cells if looks_numeric(self.cells[j].tolist())]
         last = re.search(_SUMMARY, "\n".join(self.cells[0].tail(6)))
         if last and not dialect.keep_last and self.cells[0].eq(last[1]).sum() == 1:  # else a category
@@ -59,7 +53,7 @@ class Table:
 
     def position(self, name: str) -> int:
         wanted = normalize("NFC", name.strip())
-        loose = [own.casefold().lstrip("#%/!@ ") for own in (*self.names, wanted)]
+        loose = [own.casefold().lstrip("#%/!@; ") for own in (*self.names, wanted)]
         exact = [j for j, own in enumerate(self.names) if wanted in (own, own or f"column{j + 1}")]
         if len(matches := exact or [j for j, own in enumerate(loose[:-1]) if own == loose[-1]]) != 1:
             raise self.error(f"it has {len(matches) or 'no'} columns named {name!r}, in {self.names!r:.300}")
@@ -80,7 +74,10 @@ class Table:
         return [self._plain(j, mark).fillna(c) if j in self.numeric else c for j, c in self.cells.items()]
 
     def _plain(self, column: int, mark: str) -> pd.Series:
-        return self.cells[column].map(lambda cell: plain_number(cell, mark, bool(self.dialect.decimal)))
+        """The cells as Python spells numbers, and NaN for the others. Most are so spelt already."""
+        cells, groups = self.cells[column], bool(self.dialect.decimal)
+        odd = ~np.isfinite(pd.to_numeric(cells, errors="coerce")) if mark == "." else cells.notna()
+        return cells.mask(odd, cells[odd].map(lambda cell: plain_number(cell, mark, groups)))
 
     def _decimal_mark(self, chosen: Sequence[int]) -> str:
         usual, other = (",", ".") if self.delimiter == ";" else (".", ",")
@@ -100,7 +97,5 @@ class Table:
             fault = f"{cell!r} seems to have thousands separators. If so, confirm with --decimal {mark}"
         else:
             fault = f"{cell[:40]!r} is not a finite number with the decimal mark {mark!r}. Mend it, or give "
-            fault += (
-                f"--omit-lines {line} if the line is no point, or --exclude if the column is no coordinate"
-            )
+            fault += f"--omit-lines {line} if the line is no point, or see --exclude and --delimiter"
         return self.error(f"line {line} (row {row + 1}), column {self.names[column]!r}: {fault}")

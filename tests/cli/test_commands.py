@@ -64,6 +64,12 @@ def test_columns_in_unlike_units_get_a_note(svml):
     assert "give --standardize" not in svml("cluster constant.csv")[2]
 
 
+def test_a_column_that_counts_the_rows_gets_a_note(svml):
+    TABLE.to_csv("counted.csv", index_label="id")
+    assert "--exclude 'id'" in svml("fit counted.csv")[2]
+    assert "counts the rows" not in svml("fit counted.csv --exclude id")[2]
+
+
 def test_swapped_axes_still_show_the_surface():
     model = SVML().fit(X)
     (ax,) = surface_picture(model, View(["y", "x"], lambda Z: Z[:, ::-1])).axes

@@ -79,7 +79,7 @@ def test_one_bad_cell_is_an_error_with_its_row_and_column(cell, good, place, tmp
         ("", "no rows"),
         ("x,y\n", "no rows"),
         ("a,b\nc,d\n", "no numeric column"),
-        (CLEAN + "d,1,2,3\n", "line 5 has 4 cells"),
+        (CLEAN + "d,1,2,3\n", "line 5 has more than 3 cells"),
         (CLEAN + "Total,10.25,8\n", "line 5 is headed 'Total'"),
         (CLEAN + "d,1\n", r"line 5 \(row 4\), column 'y'"),
         (CLEAN + '"d,1,2\n', "line 5 is not valid CSV"),

@@ -55,6 +55,13 @@ NAMED = {
     "comments round a marked header": "# made by me\n# x y z\n# mm mm mm\n# ----- ---- ---\n" + SPACES,
     "a marked header with spaces above commas": "# x y z\n" + COMMAS,
     "a marked header with commas above spaces": "# x, y, z\n" + SPACES,
+    "a remark of as many words below a marked header": "# x y z\n# made by me\n" + SPACES,
+    "unknown units below a marked header": "# x y z\n# Jy Jy pc\n" + SPACES,
+    "a mark in a cell of its own": "#,x,y,z\n" + COMMAS,
+    "a marked header over row names": "# x y z\n" + rows("p{n} {} {} {}"),
+    "remarks after the numbers": "x y z\n" + rows("{} {} {} # point {n}"),
+    "groups above the header": "arm,arm,arm\nx,y,z\n" + COMMAS,
+    "a count that a spreadsheet padded": "x,y,z\n4,,\n" + COMMAS,
     "a marked header in quotes": '# "x" "y" "z"\n' + SPACES,
     "a marked header, then a count": "//x y z\n4\n" + SPACES,
     "a marked header, then units": "# x y z\nmm mm mm\n" + SPACES,
@@ -120,6 +127,7 @@ def test_a_name_is_found_with_its_mark_too(read):
 
 
 def test_units_between_blanks_do_not_shift_the_names(read):
+    assert read("x pos  y pos  z pos\n" + SPACES) == (["x pos", "y pos", "z pos"], POINTS)
     assert read("x (mm) y (mm) z (mm)\n" + SPACES) == (["x (mm)", "y (mm)", "z (mm)"], POINTS)
 
 
@@ -135,6 +143,14 @@ def test_spellings_of_a_number(cell, read):
     assert read(f"x,y\n1,{cell}\n2,{cell}\n")[1] == [[1, -125], [2, -125]]
 
 
+def test_fortrans_longest_exponents(read):
+    assert read("x y\n1 1.250-105\n2 -0.1250+102\n3 1.5Q+00\n")[1] == [
+        [1, 1.25e-105],
+        [2, -1.25e101],
+        [3, 1.5],
+    ]
+
+
 @pytest.mark.parametrize(
     "cell",
     [
@@ -142,6 +158,8 @@ def test_spellings_of_a_number(cell, read):
         *(
             "0x1.8p3",
             "1.5f",
+            "N51.25",
+            "1·5",
             "(1+2.5j)",
             "1.5+2j",
             "np.float64(1.5)",
@@ -180,6 +198,8 @@ def test_nor_is_one_with_no_name(header, place, read):
         (SPACES + "end of the scan\n", "--omit-lines 5", {"omit_lines": (5,)}),
         ("5\n" + SPACES, "--skip-lines 1", {"skip_lines": 1}),
         ("my points\n" + SPACES, "--skip-lines 1", {"skip_lines": 1}),
+        ("x y z\n" + rows("{n}7 {} {} {}"), "but the first, give --header", {"header": True}),
+        ("OFF\n4 0 0\n" + SPACES, "--header", {"header": True}),
         ("x,2,3\n" + COMMAS, "--header", {"header": True}),
         ("n,x,y,z\n" + rows("p{n},{},{},{}").replace("p4", "mean"), "--keep-last", {"keep_last": True}),
         (
@@ -204,6 +224,12 @@ def test_a_shape_as_wide_as_the_rows_is_doubted(read):
 def test_libsvm_is_refused_by_name(form, read):
     with pytest.raises(ValueError, match="LIBSVM"):
         read(rows(form))
+
+
+def test_an_objs_faces_are_not_taken_for_points(tmp_path):
+    trimesh.creation.box().export(tmp_path / "box.obj")
+    with pytest.raises(ValueError, match="OBJ mesh"):
+        Table(tmp_path / "box.obj", Dialect())
 
 
 def test_a_spreadsheets_error_is_no_comment(read):

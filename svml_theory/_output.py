@@ -3,19 +3,17 @@
 import csv
 import io
 import json
-import math
 import os
 import re
 import shutil
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from functools import partial
-from itertools import combinations
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-_FORMULA = re.compile(r"(?![-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\Z)[-+=@]")  # a number's sign begins none
+_FORMULA = re.compile(r"[=@]|[-+](?!(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\Z)")  # a number's sign begins none
 
 
 def check_targets(outputs: Iterable[Path | None], inputs: Iterable[Path | None] = ()) -> None:
@@ -32,9 +30,8 @@ def check_targets(outputs: Iterable[Path | None], inputs: Iterable[Path | None] 
             raise ValueError(f"{path} is read-only, and will not be replaced; choose another name")
         if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
             raise ValueError(f"{path} is an input, and will not be replaced; choose another name")
-    for first, second in combinations(targets, 2):
-        if first.resolve() == second.resolve():
-            raise ValueError(f"{first} is given for two outputs")
+        if sum(path.resolve() == other.resolve() for other in targets) > 1:
+            raise ValueError(f"{path} is given for two outputs")
 
 
 def write_all(contents: dict[Path, bytes]) -> None:
@@ -58,31 +55,21 @@ def write_all(contents: dict[Path, bytes]) -> None:
 
 
 def csv_bytes(header: Sequence[str], rows: Iterable[Iterable[Any]], delimiter: str = ",") -> bytes:
+    """NaN becomes an empty cell."""
     text = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="")
     writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
-    writer.writerow(map(_cell, header))
-    writer.writerows(map(_cell, row) for row in rows)
+    writer.writerow(map(_inert, header))
+    writer.writerows([_inert(c) if isinstance(c, str) else c if c == c else "" for c in row] for row in rows)
     return text.detach().getvalue()
 
 
-def _cell(value: Any) -> Any:
-    if isinstance(value, str):
-        value = value.replace("\r\n", "\n").replace("\r", "\n")  # a bare CR would not be quoted
-        return "'" + value if _FORMULA.match(value) else value  # or a spreadsheet runs it
-    return "" if value != value else value  # NaN
+def _inert(text: str) -> str:
+    text = text.replace("\r\n", "\n").replace("\r", "\n")  # a bare CR would not be quoted
+    return "'" + text if _FORMULA.match(text) else text  # or a spreadsheet runs it
 
 
 def json_text(document: Any) -> str:
     """Strict JSON: NaN becomes null, and infinity the string "inf"."""
-
-    def plain(value: Any) -> Any:
-        value = value.tolist() if hasattr(value, "tolist") else value
-        if isinstance(value, dict):
-            return {key: plain(item) for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [plain(item) for item in value]
-        if isinstance(value, float) and not math.isfinite(value):
-            return None if math.isnan(value) else str(value)
-        return value
-
-    return json.dumps(plain(document), indent=2)
+    loose = json.dumps(document, default=lambda array: array.tolist())
+    strict = json.loads(loose, parse_constant={"NaN": None, "Infinity": "inf", "-Infinity": "-inf"}.get)
+    return json.dumps(strict, indent=2)
