@@ -159,8 +159,8 @@ def gear() -> Shape:
 
 
 def spider() -> Shape:
-    """Its legs taper to less than the noise."""
-    return polylines(polar(0.45 + 0.7 * np.sin(6 * np.pi * ALONG**1.2) ** 16) * (1.3, 1))
+    """Its legs taper to about the width of the noise."""
+    return polylines(polar(0.45 + 0.7 * np.sin(6 * np.pi * ALONG**1.2) ** 120) * (1.3, 1))
 
 
 SHAPES: dict[str, tuple[Callable[[], Shape], int]] = {
