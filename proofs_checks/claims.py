@@ -1,4 +1,4 @@
-"""Every claim, with the verdict that its file of checks sets out to earn."""
+"""Every claim, with the verdict that its statements must add up to. Its basis follows from what ran."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,6 @@ class Claim:
     id: str
     verdict: str  # holds, conditional, conservative or fails
     note: str  # the assumption or the correction
-    proved: bool = False  # whether the verdict rests on exact arithmetic, not on floating point
     from_slides: bool = True
 
     @property
@@ -16,38 +15,35 @@ class Claim:
         return "test_" + self.id.replace("-", "_")
 
 
+def _beyond(name: str, note: str) -> Claim:
+    return Claim(name, "holds", note, from_slides=False)
+
+
 CLAIMS = (
-    Claim("shifted-kernel", "holds", "(1)-(3) are inner products of the shifted features", proved=True),
-    Claim("expansion", "holds", "(4) equals w.phi(x) + b of the primal"),
-    Claim(
-        "support-count", "conditional", "n+1 counts kernel terms; 2n multipliers can be non-zero", proved=True
-    ),
-    Claim("proposition-1", "holds", "b' = b - w.c; the plane stays put iff p = 0", proved=True),
-    Claim("lemma-1", "conditional", "needs b = 0, or vectors taken from the disc's centre", proved=True),
-    Claim("lemma-2", "conditional", "needs b = 0, dim >= 2; R_n^2 = (m + r)^2 + p^2 always", proved=True),
-    Claim("bound-7", "conditional", "needs classes that are discs of radius R, shifted apart", proved=True),
-    Claim("bound-8", "holds", "equivalent to (7)", proved=True),
-    Claim("bound-9", "fails", "(8) gives p(1 - R^2 D^2) <= 2 R^2 D", proved=True),
-    Claim("proposition-2", "conservative", "given p > 0, m <= r is necessary and sufficient", proved=True),
+    Claim("shifted-kernel", "holds", "(1)-(3) are inner products of the shifted features"),
+    Claim("expansion", "holds", "(4) is the surface of the primal"),
+    Claim("support-count", "holds", "(4) has n + 1 coefficients; 2n multipliers can be non-zero"),
+    Claim("proposition-1", "holds", "only the free term changes; the plane stays put iff p = 0"),
+    Claim("lemma-1", "conditional", "needs b = 0, or vectors taken from the disc's centre"),
+    Claim("lemma-2", "conditional", "needs b = 0, dimension >= 2; radius^2 = (m + r)^2 + p^2 always"),
+    Claim("bound-7", "conditional", "needs classes that are discs of radius R, shifted apart"),
+    Claim("bound-8", "holds", "equivalent to (7)"),
+    Claim("bound-9", "conditional", "follows from (8), and is equivalent to it if RD >= 1"),
+    Claim("proposition-2", "conservative", "given p > 0, m <= r is necessary and sufficient"),
     Claim("ocsvm-distance", "holds", "the signed distance to the sphere, positive inside"),
     Claim("svml-distance", "holds", "(3) above, (1)-(2) below, sums over 2n"),
-    Claim("table-1-clustering", "holds", "the printed ranks and statistic agree", proved=True),
-    Claim("table-1-manifold", "fails", "the statistics fit other ranks than those printed", proved=True),
-    Claim("duality", "holds", "the four models share one optimum and meet KKT", from_slides=False),
-    Claim("reduced-form", "holds", "the problems without duplication share it too", from_slides=False),
-    Claim("tube-regimes", "holds", "the sign of epsilon fixes s", from_slides=False),
-    Claim("nu-property", "holds", "|beta|_1 / C counts the points outside the tube", from_slides=False),
-    Claim("svr-equivalence", "holds", "w - t s phi(c) solves an epsilon-SVR", from_slides=False),
-    Claim("collapse", "holds", "w is never 0; every alpha = C below a threshold", from_slides=False),
-    Claim("hard-margin", "holds", "the margin is the distance to (H - H)/2", from_slides=False),
-    Claim("small-shift", "holds", "for small t the surface does not depend on c = x_j", from_slides=False),
-    Claim("invariance", "holds", "under t -> -t, (K, C) -> (aK, C/a) and row order", from_slides=False),
-    Claim(
-        "best-shift",
-        "holds",
-        "the left side of (7) is least at m = 0, p = R^2 D",
-        proved=True,
-        from_slides=False,
-    ),
-    Claim("distance-is-gameable", "holds", "a distant c makes (14) vanish on any data", from_slides=False),
+    Claim("table-1-clustering", "holds", "the ranks, the statistic and the marks agree, for 21 data sets"),
+    Claim("table-1-manifold", "fails", "the statistics fit 22 results, the ranks 44; the conclusions stand"),
+    _beyond("duality", "the four models share one optimum and meet KKT"),
+    _beyond("reduced-form", "the problems without duplication share it too"),
+    _beyond("tube-regimes", "the sign of epsilon fixes s"),
+    _beyond("nu-property", "the sizes of beta, over C, count the points outside the tube"),
+    _beyond("svr-equivalence", "w - t s phi(c) solves an epsilon-SVR"),
+    _beyond("collapse", "w is never 0; every alpha = C below a threshold"),
+    _beyond("hard-margin", "the margin is the distance to (H - H)/2"),
+    _beyond("small-shift", "for small t, it does not matter which row c is"),
+    _beyond("invariance", "under t -> -t, (K, C) -> (aK, C/a) and row order"),
+    _beyond("best-shift", "the left side of (7) is least at m = 0, p = R^2 D"),
+    _beyond("distance-is-gameable", "a distant c makes (14) vanish on any data"),
+    _beyond("learned-shift", "turning the normals to the gradient never raises the primal value"),
 )

@@ -1,177 +1,171 @@
-"""The three kinds of check, and the record of what each one tried.
+"""The decorators that make a function a check. docs/proofs.md has an example of each.
 
-A check is a test function in a claim's file, under one of these decorators:
-
-- `exact`: a proof or a counterexample in exact arithmetic,
-- `for_all(strategy)`: a numerical check on generated cases,
-- `for_all_solved(strategy)`: the same on solved instances. Only these depend on a solver.
+A check is a statement, and its docstring is the statement's text, unless it `supports` another one.
 """
 
-import warnings
+import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
-
-import hypothesis
-import numpy as np
-from hypothesis.strategies import SearchStrategy
-from numpy.typing import ArrayLike
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
 
 from svml_theory import Instance, Solution
-from svml_theory.models import kernel_dual
 
-Solver = Callable[[Instance], Any]
-Check = Callable[["Evidence"], None]
+from .conjectures import try_conjecture
+from .evidence import CONJECTURE, Evidence, Undecided
+from .prover import Proof
+from .search import Cases, search
+
+__tracebackhide__ = True  # pytest shows the check's own lines
+Test = Callable[..., None]
+Decorator = Callable[[Callable[..., None]], Test]
 
 
 @dataclass(frozen=True)
-class Profile:
-    cases: int = 60
-    solved_cases: int = 20
-    seed: int = 0
-    shrink: bool = True
+class Check:
+    """What a decorator has made of a function. Only the kind "solved" depends on a solver."""
+
+    kind: str
+    text: str
+    supports: str | None  # the name of a statement in the same file
+    run: Callable[[Evidence], None]
 
 
-THOROUGH = Profile(cases=2000, solved_cases=300)
-CASES_PER_EDGE = 3
+def theorem(write: Callable[[Proof], None]) -> Test:
+    """Prove the statement that ``write(proof)`` puts down, in every dimension and for every n."""
+
+    def run(evidence: Evidence) -> None:
+        decision = evidence.decision = _written(write).decide()
+        _require(evidence, "proved")
+        if evidence.profile.conjecture:
+            evidence.findings += decision.weaknesses
+        elif decision.weaknesses:
+            raise AssertionError("; ".join(decision.weaknesses))
+
+    return _test(write, "theorem", None, run)
 
 
-class WithEdges(NamedTuple):
-    """A strategy, and narrower ones that are each sure of a few cases on top of the profile's."""
+def counterexample(**values: Any) -> Decorator:
+    """Refute the statement that ``write(proof)`` puts down, by these values, in exact arithmetic."""
 
-    anywhere: SearchStrategy[Any]
-    edges: list[SearchStrategy[Any]]
+    def decorate(write: Callable[[Proof], None]) -> Test:
+        def run(evidence: Evidence) -> None:
+            evidence.decision = _written(write).replay(values)
+            _require(evidence, "refuted")
 
+        return _test(write, "counterexample", None, run)
 
-@dataclass
-class Evidence:
-    """What one check has seen. It makes the comparisons, so that it can keep the largest error."""
-
-    profile: Profile = Profile()
-    solver: Solver | None = None  # None: our reference model
-    cases: int = 0
-    largest_error: float = 0.0
-    findings: list[str] = field(default_factory=list)
-    last_instance: Instance | None = None
-
-    def close(self, actual: ArrayLike, expected: ArrayLike, *, tol: float, scale: float, what: str) -> None:
-        """Assert |actual − expected| ≤ tol · scale."""
-        self.at_most(np.abs(np.subtract(actual, expected)), 0.0, tol=tol, scale=scale, what=what)
-
-    def at_most(self, value: ArrayLike, bound: ArrayLike, *, tol: float, scale: float, what: str) -> None:
-        """Assert value ≤ bound + tol · scale."""
-        excess = float(np.max(np.subtract(value, bound), initial=0.0))
-        error = excess / scale if excess else 0.0
-        if not error <= tol:
-            raise AssertionError(f"{what}: relative error {error:.3g} exceeds {tol:.3g}")
-        self.largest_error = max(self.largest_error, error)
-
-    def solve(self, instance: Instance) -> Solution:
-        """The solver's answer, which must be certified before any claim is tried on it."""
-        self.last_instance = instance
-        if self.solver is None:
-            solution = kernel_dual(instance).solve()
-        else:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")  # the certificate judges, not the solver's own doubts
-                answer = self.solver(instance)
-            alpha, b = (answer.alpha, answer.b) if isinstance(answer, Solution) else answer
-            if b is None:
-                raise AssertionError("the solver must return (alpha, b), but b is None")
-            solution = Solution(instance, alpha, b)
-        if not solution.certificate.optimal:
-            raise AssertionError(str(solution.certificate))
-        return solution
+    return decorate
 
 
-def exact(proof: Callable[..., None]) -> Check:
-    """A check in integers, rationals or symbols. It takes `evidence` only if it has findings to report."""
-
-    def check(evidence: Evidence) -> None:
-        proof(*[evidence][: proof.__code__.co_argcount])
-        evidence.cases += 1
-
-    return _named(check, proof, "exact")
+def _written(write: Callable[[Proof], None]) -> Proof:
+    proof = Proof()
+    write(proof)
+    return proof
 
 
-def for_all(
-    strategy: SearchStrategy[Any] | WithEdges, *pinned: Any, solves: bool = False
-) -> Callable[[Callable[[Any, Evidence], None]], Check]:
-    """Try `body(case, evidence)` on the pinned cases, and on as many generated ones as the profile says.
+def _require(evidence: Evidence, basis: str) -> None:
+    decision = evidence.decision
+    assert decision is not None
+    if decision.basis == "undecided":
+        raise Undecided(f"{decision.reason} {decision.values}".strip())
+    if decision.basis != basis:
+        raise AssertionError(f"it is false for {decision.values}")
+    evidence.cases += 1
+
+
+def once(*, supports: str | None = None) -> Decorator:
+    """Call ``body(evidence)`` once. Whatever it computes, it counts as a test."""
+
+    def decorate(body: Callable[[Evidence], None]) -> Test:
+        def run(evidence: Evidence) -> None:
+            body(evidence)
+            evidence.cases += 1
+
+        return _test(body, "numerical", supports, run)
+
+    return decorate
+
+
+def for_all(cases: Cases, *pinned: Any, solves: bool = False, supports: str | None = None) -> Decorator:
+    """Try ``body(case, evidence)`` on generated cases, and then on the pinned ones.
 
     A body that `solves` support vector problems of its own gets as many cases as `for_all_solved` does.
     """
 
-    anywhere, edges = strategy if isinstance(strategy, WithEdges) else (strategy, [])
-
-    def decorate(body: Callable[[Any, Evidence], None]) -> Check:
-        def check(evidence: Evidence) -> None:
+    def decorate(body: Callable[[Any, Evidence], None]) -> Test:
+        def run(evidence: Evidence) -> None:
             count = evidence.profile.solved_cases if solves else evidence.profile.cases
-            _search(lambda case: body(case, evidence), anywhere, pinned, count, evidence)
-            for edge in edges:
-                _search(lambda case: body(case, evidence), edge, (), CASES_PER_EDGE, evidence)
+            _try(lambda case: body(case, evidence), cases, pinned, count, evidence)
 
-        return _named(check, body, "numerical")
+        return _test(body, "numerical", supports, run)
 
     return decorate
 
 
 def for_all_solved(
-    strategy: SearchStrategy[Instance], *pinned: Instance
-) -> Callable[[Callable[[Solution, Evidence], None]], Check]:
-    """Like `for_all`, but `body` gets the certified solution of each instance."""
+    instances: Cases, *pinned: Instance, general: Cases | None = None, supports: str | None = None
+) -> Decorator:
+    """Try ``body(solution, evidence)`` on the certified solution of each instance.
 
-    def decorate(body: Callable[[Solution, Evidence], None]) -> Check:
-        def check(evidence: Evidence) -> None:
-            count = evidence.profile.solved_cases
-            _search(
-                lambda instance: body(evidence.solve(instance), evidence), strategy, pinned, count, evidence
-            )
+    The `general` instances have any Shift and row weights. A user's solver gets them only on request.
+    """
 
-        return _named(check, body, "solved")
+    def decorate(body: Callable[[Solution, Evidence], None]) -> Test:
+        def run(evidence: Evidence) -> None:
+            def attempt(instance: Instance) -> None:
+                body(evidence.solve(instance), evidence)
+
+            def try_all(attempt: Callable[[Instance], None]) -> None:
+                count = evidence.profile.solved_cases
+                _try(attempt, instances, pinned, count, evidence)
+                if general is not None and evidence.profile.general:
+                    _try(attempt, general, (), count // 2, evidence)
+
+            if evidence.profile.conjecture and evidence.solver is None:
+                try_conjecture(body, try_all, evidence)
+            else:
+                try_all(attempt)
+
+        return _test(body, "solved", supports, run)
 
     return decorate
 
 
-def _search(
-    attempt: Callable[[Any], None],
-    strategy: SearchStrategy[Any],
-    pinned: tuple[Any, ...],
-    count: int,
-    evidence: Evidence,
+def _try(
+    attempt: Callable[[Any], None], cases: Cases, pinned: tuple[Any, ...], count: int, evidence: Evidence
 ) -> None:
-    phases = [hypothesis.Phase.generate, *[hypothesis.Phase.shrink] * evidence.profile.shrink]
-
-    # Every setting is explicit: Hypothesis changes its defaults when it finds itself in CI.
-    @hypothesis.seed(evidence.profile.seed)
-    @hypothesis.settings(
-        parent=hypothesis.settings.get_profile("default"),
-        max_examples=count,
-        phases=phases,
-        deadline=None,
-        database=None,
-        report_multiple_bugs=False,
-        suppress_health_check=[hypothesis.HealthCheck.too_slow],
-    )
-    @hypothesis.given(case=strategy)
-    def run(case: Any) -> None:
+    def counted(case: Any) -> None:
+        evidence.last_case = case
         attempt(case)
         evidence.cases += 1
 
-    run()  # generated cases come first, because a failure among them shrinks to a small one
+    search(counted, cases, count, evidence.profile)  # these come first, because a failure among them shrinks
     for case in pinned:
-        attempt(case)
-        evidence.cases += 1
+        counted(case)
 
 
-def _named(check: Check, body: Callable[..., None], kind: str) -> Check:
+def _test(
+    body: Callable[..., None], kind: str, supports: str | None, run: Callable[[Evidence], None]
+) -> Test:
+    """A function that pytest can run even without our plugin, and that carries its `check`."""
+
+    def test() -> None:
+        run(Evidence(CONJECTURE))
+
+    text = " ".join((inspect.getdoc(body) or "").split("\n\n")[0].split())
+    name = body.__name__.removeprefix("test_").replace("_", " ")
     # Not functools.wraps: pytest would follow it, and take the body's arguments for fixtures.
-    check.__name__, check.__doc__, check.__module__ = body.__name__, body.__doc__, body.__module__
-    check.__dict__.update(kind=kind, body=body)
-    return check
+    test.__name__, test.__doc__, test.__module__ = body.__name__, body.__doc__, body.__module__
+    test.__dict__["check"] = Check(kind, text or name, supports, run)
+    return test
 
 
-def checks_in(module: Any) -> dict[str, Check]:
-    return {
-        name: value for name, value in vars(module).items() if name.startswith("test_") and callable(value)
-    }
+def check_of(thing: Any) -> Check | None:
+    return vars(thing).get("check") if inspect.isfunction(thing) else None
+
+
+def checks_in(module: ModuleType) -> dict[str, Check]:
+    """The checks that the module defines, by name and in order."""
+    own = {name: thing for name, thing in vars(module).items() if check_of(thing)}
+    return {name: thing.check for name, thing in own.items() if thing.__module__ == module.__name__}

@@ -16,9 +16,8 @@ from scipy.linalg import null_space
 from scipy.optimize import minimize_scalar
 from scipy.spatial.distance import cdist
 
-from svml_theory import RBF, Instance, Polynomial
+from svml_theory import RBF, Instance, Polynomial, Shift
 from svml_theory._support import Array
-from svml_theory.models._parts import solve_precisely
 
 from .strategies import Discs
 
@@ -164,11 +163,18 @@ class FeatureSpace:
     def __init__(self, instance: Instance) -> None:
         n, dimension = instance.X.shape
         self.Z = np.random.default_rng(0).uniform(-1.5, 1.5, (4, dimension))
-        phi = features(instance.kernel, np.vstack([instance.X, instance.c, self.Z]))
-        self.x, self.shift, self.z = phi[:n], instance.t * phi[n], phi[n + 1 :]
+        shift = instance.c if isinstance(instance.c, Shift) else Shift([instance.c], [1.0])
+        phi = features(instance.kernel, np.vstack([instance.X, shift.points, self.Z]))
+        self.x, shift_points, self.z = np.split(phi, [n, -len(self.Z)])
+        self.shift = instance.t * shift.weights @ shift_points
+        weights = np.ones(n) if instance.sample_weight is None else instance.sample_weight
+        self.prices = np.array([instance.C * weight if weight else 0.0 for weight in weights])
         self.y = np.array([1.0] * n + [-1.0] * n)
         self.shifted = np.vstack([self.x + self.shift, self.x - self.shift])
-        self.size = float(np.linalg.norm(np.vstack([phi, self.shifted]), axis=1).max())
+        terms = (
+            abs(instance.t) * np.abs(shift.weights) @ np.linalg.norm(shift_points, axis=1)
+        )  # they may cancel
+        self.size = float(max(terms, np.linalg.norm(np.vstack([phi, self.shifted]), axis=1).max()))
 
     def w(self, alpha: Array) -> Array:
         return (alpha * self.y) @ self.shifted
@@ -176,5 +182,8 @@ class FeatureSpace:
 
 def precise_optimum(problem: cp.Problem) -> float:
     """The value of a quadratic program whose objective has been scaled to about 1."""
-    solve_precisely(problem)  # short of its last digits, Clarabel settles for 5e-5
+    with warnings.catch_warnings(), contextlib.suppress(cp.SolverError):
+        warnings.filterwarnings("ignore", "Solution may be inaccurate")
+        problem.solve(solver=cp.CLARABEL, tol_gap_abs=1e-14, tol_gap_rel=1e-12, tol_feas=1e-12)
+    # Short of those last digits, Clarabel settles for 5e-5.
     return _value(problem) if problem.status == cp.OPTIMAL else solved(problem)

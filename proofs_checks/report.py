@@ -1,135 +1,117 @@
-"""Turn the outcomes of the checks into verdicts. A verdict is given only if all its checks ran and passed."""
+"""The verdicts as text, from the same document that the JSON holds."""
 
-import json
-import math
-from collections import defaultdict
-from dataclasses import dataclass
+import textwrap
+from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
-from svml_theory import Instance
-
-from .claims import CLAIMS, Claim
-from .harness import Evidence
-
-
-@dataclass
-class Outcome:
-    check: str
-    kind: str
-    evidence: Evidence
-    error: BaseException | None
-
-    @property
-    def reason(self) -> str:
-        first_line = str(self.error).partition("\n")[0]
-        return (
-            first_line
-            if isinstance(self.error, AssertionError)
-            else f"{type(self.error).__name__}: {first_line}"
-        )
+Row = dict[str, Any]
+LAYOUT = "{:<21} {:<13} {:<10} {:>6} {:>7} {:>6} {:>6} {:>6}  {}"
+BASES = ("proved", "refuted", "tested")
+WIDTH = 110
 
 
-class Ledger:
-    def __init__(self, solver_name: str | None) -> None:
-        self.solver_name = solver_name
-        self.outcomes: dict[str, list[Outcome]] = defaultdict(list)
-        self.expected: dict[str, set[str]] = defaultdict(set)
-
-    def add(self, module: str, all_checks: set[str], outcome: Outcome) -> None:
-        self.outcomes[module].append(outcome)
-        self.expected[module] = all_checks
-
-    def _of(self, claim: Claim, *, solver: bool) -> list[Outcome]:
-        return [o for o in self.outcomes.get(claim.module, []) if (o.evidence.solver is not None) == solver]
-
-    def row(self, claim: Claim) -> dict[str, Any]:
-        outcomes, expected = self._of(claim, solver=False), self.expected[claim.module]
-        failed = [o.check for o in outcomes if o.error is not None]
-        if failed:
-            verdict, note = "CHECK FAILED", ", ".join(failed)
-        elif not outcomes:
-            verdict, note = "not run", ""
-        elif {o.check for o in outcomes} != expected:
-            verdict, note = "incomplete", f"{len(outcomes)} of its {len(expected)} checks ran"
-        else:
-            verdict, note = claim.verdict, claim.note
-        earned = verdict == claim.verdict
-        return {
-            "id": claim.id,
-            "verdict": verdict,
-            "basis": ("exact" if claim.proved else "numerical") if earned else "",
-            "note": note,
-            "cases": sum(o.evidence.cases for o in outcomes),
-            "largest_error": max((o.evidence.largest_error for o in outcomes), default=0.0),
-            "from_slides": claim.from_slides,
-            "findings": [finding for o in outcomes for finding in o.evidence.findings] if earned else [],
-        }
-
-    def solver_rows(self) -> list[dict[str, Any]]:
-        return [
-            {
-                "id": claim.id,
-                "check": outcome.check,
-                "passed": outcome.error is None,
-                "cases": outcome.evidence.cases,
-                "reason": outcome.error and outcome.reason,
-                "instance": outcome.error and as_code(outcome.evidence.last_instance),
-            }
-            for claim in CLAIMS
-            for outcome in self._of(claim, solver=True)
-        ]
-
-    def json(self) -> str:
-        document: dict[str, Any] = {"claims": [self.row(claim) for claim in CLAIMS]}
-        if self.solver_name:
-            document["solver"] = {"name": self.solver_name, "checks": self.solver_rows()}
-        return json.dumps(document, indent=2) + "\n"
-
-    def text(self) -> str:
-        rows, lines = [self.row(claim) for claim in CLAIMS], []
-        layout = "{:<21} {:<13} {:<10} {:>6} {:>8}  {}"
-        for title, from_slides in (("The slides' claims", True), ("Results beyond the slides", False)):
-            lines += [
-                "",
-                title,
-                layout.format("claim", "verdict", "basis", "cases", "error", "assumption or correction"),
-            ]
-            for row in (row for row in rows if row["from_slides"] == from_slides):
-                error = f"{row['largest_error']:.0e}" if row["largest_error"] else "-"
-                lines.append(
-                    layout.format(row["id"], row["verdict"], row["basis"], row["cases"], error, row["note"])
-                )
-        lines += ["", "exact: proved or refuted in exact arithmetic. error: the largest relative error seen."]
-        lines += [f"{row['id']}: {finding}" for row in rows for finding in row["findings"]]
-        return "\n".join(lines + self._solver_lines())
-
-    def _solver_lines(self) -> list[str]:
-        if not self.solver_name:
-            return []
-        rows = self.solver_rows()
-        failures = [row for row in rows if not row["passed"]]
-        lines = ["", f"Solver {self.solver_name}: passed {len(rows) - len(failures)} of {len(rows)} checks"]
-        for row in rows:
-            result = f"passed {row['cases']} cases" if row["passed"] else f"SOLVER FAILED: {row['reason']}"
-            lines.append(f"{row['id']:<21} {row['check'].removeprefix('test_')}: {result}")
-        if failures:
-            smallest = min(failures, key=lambda row: len(row["instance"]))
-            lines += [
-                "",
-                "These failures are the solver's; they change no verdict.",
-                "The smallest failing instance:",
-            ]
-            lines += ["", smallest["instance"], f"# {smallest['id']}: {smallest['reason']}"]
-        return lines
+def lines(document: dict[str, Any], *, statements: bool) -> Iterator[str]:
+    claims = [row for row in document["claims"] if "conjecture" not in row]
+    yield from _table([row for row in claims if row["verdict"] != "not run"], len(claims), statements)
+    for row in document["claims"]:
+        if "conjecture" in row:
+            yield from _conjecture(row)
+    if "solver" in document:
+        yield from _solver(document["solver"])
+    yield from ("", run_of(document))
 
 
-def as_code(instance: Instance | None) -> str:
-    """Python that rebuilds the instance to the last bit."""
-    if instance is None:
-        return ""
-    C = 'float("inf")' if math.isinf(instance.C) else repr(instance.C)
-    return (
-        "from svml_theory import RBF, Instance, Linear, Polynomial, certify\n"
-        f"instance = Instance(X={instance.X.tolist()}, c={instance.c.tolist()}, "
-        f"t={instance.t!r}, C={C}, kernel={instance.kernel!r})"
+def run_of(document: dict[str, Any]) -> str:
+    return f"svml_theory {document['version']}, seed {document['seed']}, {document['profile']} profile"
+
+
+def sections(rows: list[Row]) -> Iterator[tuple[str, list[Row]]]:
+    """The rows under their titles."""
+    for title in ("The slides' claims", "Results beyond the slides", "Conjectures"):
+        if own := [row for row in rows if _title(row) == title]:
+            yield title, own
+
+
+def _title(row: Row) -> str:
+    if "conjecture" in row:
+        return "Conjectures"
+    return "The slides' claims" if row["from_slides"] else "Results beyond the slides"
+
+
+def counts(row: Row) -> list[int]:
+    """How many of its statements are proved, refuted and tested."""
+    return [sum(statement["basis"] == basis for statement in row["statements"]) for basis in BASES]
+
+
+def _table(rows: list[Row], expected: int, statements: bool) -> Iterator[str]:
+    if not rows:
+        return
+    for title, own in sections(rows):
+        yield from ("", title)
+        yield LAYOUT.format("claim", "verdict", "basis", *BASES, "cases", "error", "assumption or correction")
+        for row in own:
+            error = f"{row['largest_error']:.0e}" if row["largest_error"] else "-"
+            yield LAYOUT.format(
+                row["id"], row["verdict"], row["basis"], *counts(row), row["cases"], error, row["note"]
+            )
+            for statement in row["statements"] * statements:
+                text = statement["text"]
+                text += f" Not for {statement['counterexample']}." if "counterexample" in statement else ""
+                yield from _wrapped(f"    {statement['basis']:<9}", text)
+    yield ""
+    yield "exact: no statement is merely tested. error: the largest relative error in the generated cases."
+    yield from (f"{row['id']}: {finding}" for row in rows for finding in row["findings"])
+    if len(rows) < expected:
+        yield f"The other {expected - len(rows)} claims were not run."
+
+
+def _conjecture(row: Row) -> Iterator[str]:
+    basis = "".join(f" ({statement['basis']})" for statement in row["statements"])
+    yield from ("", f"{row['id']}: {row['verdict']}{basis}")
+    for text in (row["conjecture"], row["note"], *row["findings"]):
+        yield from _wrapped("    ", text)
+    if row["instance"]:
+        yield "    The smallest case found:"
+        yield from ("", *row["instance"].splitlines())
+
+
+def _solver(solver: dict[str, Any]) -> Iterator[str]:
+    rows = solver["checks"]
+    failures = [row for row in rows if not row["passed"]]
+    yield ""
+    if not rows:
+        yield f"Solver {solver['name']}: NOT TESTED, for none of the chosen checks depends on a solver"
+        return
+    score = f"{len(rows) - len(failures)} of {len(rows)}"
+    yield f"Solver {solver['name']}: passed {score} checks, to a gap of {solver['tolerance']:g}"
+    for row in rows:
+        result = f"passed {row['cases']} cases" if row["passed"] else f"SOLVER FAILED: {row['reason']}"
+        yield f"{row['id']:<21} {row['check'].removeprefix('test_')}: {result}"
+    if failures:
+        yield from ("", "These failures are the solver's; they change no verdict.")
+        yield from _likeliest_fault(failures)
+
+
+def _likeliest_fault(failures: list[Row]) -> Iterator[str]:
+    causes = Counter(row["cause"] for row in failures if row["cause"])
+    if causes:
+        yield "Diagnosis: " + ", ".join(f"{cause} in {count}" for cause, count in causes.most_common())
+    # The commonest cause that is known: a tiny instance can have an explanation by chance.
+    shown = min(
+        failures,
+        key=lambda row: (
+            row["cause"] == "unknown",
+            -causes[row["cause"]],
+            len(row["instance"] or "") or WIDTH**3,
+        ),
     )
+    if shown["instance"]:
+        yield from ("The smallest failing instance:", "", *shown["instance"].splitlines())
+        yield f"# {shown['id']}: {shown['reason']}"
+        yield from _wrapped("# ", shown["diagnosis"] or "", hanging="# ")
+
+
+def _wrapped(opening: str, text: str, hanging: str | None = None) -> list[str]:
+    indent = " " * len(opening) if hanging is None else hanging
+    return textwrap.wrap(text, WIDTH, initial_indent=opening, subsequent_indent=indent)

@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from svml_theory import RBF, Instance, Linear, Polynomial
-from svml_theory._kernels import Kernel
+from svml_theory import RBF, Instance, Kernel, Linear, Polynomial, Shift
 from svml_theory._support import Array
 from svml_theory._support import synthetic as synthetic
 
-from .harness import WithEdges
+from .search import WithEdges
 
 seeds = st.integers(0, 2**32 - 1)
 signs = st.sampled_from([1.0, -1.0])
@@ -46,12 +45,17 @@ class Discs:
         return self.w, self.b, self.c, self.R
 
     @property
+    def values(self) -> dict[str, Any]:
+        """For the terms of discs.py."""
+        return {"w": self.w, "h": self.b / np.linalg.norm(self.w), "c": self.c, "R": self.R, "D": self.D}
+
+    @property
     def size(self) -> float:
         return self.R + self.m + self.p
 
 
-# Hypothesis varies earlier cases, so a short run can miss a whole dimension or edge. Each entry
-# fixes some of the choices in `_discs`, and leaves the rest to chance.
+# A short run could miss a whole dimension or edge. Each entry fixes some of the choices in `_discs`, and
+# leaves the rest to chance.
 DISC_EDGES: tuple[dict[str, Any], ...] = (
     {"dimension": 1, "R": 1e-3},
     {"dimension": 2, "along_axes": True, "offset": 0.0, "m": "zero", "p": 1.0},
@@ -116,7 +120,7 @@ def samples(draw: st.DrawFn, max_rows: int = 12) -> Array:
 
 
 @st.composite
-def instances(
+def small_instances(
     draw: st.DrawFn, kernels: st.SearchStrategy[Kernel] = rbf_kernels | explicit_kernels
 ) -> Instance:
     """Soft margins from collapsed (C = 0.01) to the slides' C = 1e5, with c a row, zero or elsewhere."""
@@ -148,7 +152,23 @@ def spread_instances(draw: st.DrawFn) -> Instance:
     return Instance(X, X[0], draw(powers_of_ten(-2, 0)), math.inf, RBF(draw(between(0.5, 1))))
 
 
-any_instances = st.one_of(instances(), instances(), instances(), separable_instances(), spread_instances())
+@st.composite
+def generalised(draw: st.DrawFn, instances: st.SearchStrategy[Instance]) -> Instance:
+    """The instances with row weights, some of them zero, and with up to three more points in the shift."""
+    instance, rng = draw(instances), np.random.default_rng(draw(seeds))
+    weights = rng.choice([0, 0.5, 1, 2, 3], instance.n)
+    weights[rng.integers(instance.n)] = 1
+    more = rng.integers(4)
+    # Near rows, and with small weights: so they neither cancel φ(c) nor undo a hard margin.
+    points = np.vstack(
+        [instance.c, instance.X[rng.integers(instance.n, size=more)] * rng.uniform(0.8, 1, (more, 1))]
+    )
+    lengths = np.sqrt(instance.kernel(points, points).diagonal())
+    shares = rng.uniform(-0.3, 0.3, more) * lengths[0] / np.maximum(lengths[1:], lengths[0])
+    return replace(instance, c=Shift(points.round(3), [1.0, *shares.round(3)]), sample_weight=weights)
+
+
+any_instances = st.one_of(*[small_instances()] * 3, separable_instances(), spread_instances())
 
 _two_points = Instance([[0.0], [1.0]], [1.0], 1.0, 10.0, Linear())
 HAND_SOLVED = (  # each with its optimum

@@ -1,26 +1,58 @@
-"""Which numbers of data sets could have produced the figures printed in Table 1?
+"""Table 1: its statistics as terms, and a search for the numbers of data sets that could have produced it.
 
 With three methods and N data sets, the rank sums are multiples of ½ (ties share ranks) between N and
-3N that add up to 6N. The search tries them all, in exact arithmetic. A figure printed to two decimals
-matches every value within 0.005 of it; the slides drop trailing zeros, so 4.5 is 4.50.
+3N that add up to 6N. A figure printed to two decimals matches every value within 0.005 of it; the
+slides drop trailing zeros, so 4.5 is 4.50. Our copy has lost the bold type, but spaces out the digits of
+every figure except rs1, sv3 in row 0 and rs1, tsf, tsn12, tsn23, sv1 in row 1. We read those as bold.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
 
+from .prover import Formula, Term, all_of, approximately, reals, sqrt
 from .strategies import seeds
 
 MAX_SETS = 100
 HALF_A_DIGIT = Fraction(1, 200)
 
+N, friedman_critical, nemenyi_critical = reals("N friedman_critical nemenyi_critical")
+rs, sv = reals("rs1 rs2 rs3"), reals("sv1 sv2 sv3")  # average ranks, by error and by support vectors
+tsf = N * (sum(rank**2 for rank in rs) - 12)
+tsn = [(first - second) * sqrt(N / 2) for first, second in combinations(rs, 2)]  # 12, 13 and 23
+# The critical values at 5% for three methods, as tables give them.
+TABULATED = (
+    (5.99 <= friedman_critical)
+    & (friedman_critical <= 6)
+    & (2.34 <= nemenyi_critical)
+    & (nemenyi_critical <= 2.35)
+)
+
+
+def prints_as(figures: Sequence[Term], printed: Sequence[float]) -> Formula:
+    return all_of(
+        abs(figure - number) <= HALF_A_DIGIT for figure, number in zip(figures, printed, strict=True)
+    )
+
+
+def from_sums(averages: Sequence[Term], sums: Sequence[float], results: int) -> Formula:
+    """These are the averages of so many results with these rank sums, which must be possible ones."""
+    assert sum(sums) == 6 * results and all(results <= x <= 3 * results and x % 0.5 == 0 for x in sums)
+    return all_of(results * average == x for average, x in zip(averages, sums, strict=True))
+
+
+def is_least(figure: Term, figures: Sequence[Term]) -> Formula:
+    return all_of(figure < other for other in figures if other is not figure)
+
+
 # Errors without ties, for 3 to 6 methods on 2 to 40 data sets.
 error_tables = st.builds(
-    lambda N, k, seed: np.random.default_rng(seed).random((N, k)),
+    lambda sets, k, seed: np.random.default_rng(seed).random((sets, k)),
     st.integers(2, 40),
     st.integers(3, 6),
     seeds,
@@ -37,37 +69,23 @@ class Ranking:
         return [Fraction(doubled, 2 * self.N) for doubled in self.doubled_sums]
 
     @property
-    def friedman(self) -> Fraction:
-        """12N/k(k + 1) · (Σ rank² − k(k + 1)²/4), for k = 3."""
-        return self.N * (sum((rank**2 for rank in self.ranks), Fraction(0)) - 12)
+    def values(self) -> dict[str, Any]:
+        return {"N": self.N} | {f"rs{method}": rank for method, rank in enumerate(self.ranks, 1)}
 
-    def has_ranks(self, *printed: str) -> bool:
-        return all(abs(a - Fraction(b)) <= HALF_A_DIGIT for a, b in zip(self.ranks, printed, strict=True))
-
-    def has_nemenyi(self, *printed: str) -> bool:
-        """Each is a difference of ranks times √(N/2). Signed squares keep the comparison rational."""
-        return all(
-            _signed_square(Fraction(z) - HALF_A_DIGIT)
-            <= _signed_square(first - second) * self.N / 2
-            <= _signed_square(Fraction(z) + HALF_A_DIGIT)
-            for (first, second), z in zip(combinations(self.ranks, 2), printed, strict=True)
-        )
+    def meets(self, condition: Formula) -> bool:
+        return bool(approximately(condition, self.values))
 
     def __str__(self) -> str:
         return f"N = {self.N} (ranks {', '.join(f'{float(rank):.2f}' for rank in self.ranks)})"
 
 
-def _signed_square(x: Fraction) -> Fraction:
-    return x * abs(x)
-
-
-def rankings_with_friedman(printed: str) -> Iterator[Ranking]:
+def rankings_with_friedman(printed: float) -> Iterator[Ranking]:
     """Every ranking of up to MAX_SETS data sets whose Friedman statistic prints so."""
-    hundredths = int(Fraction(printed) * 100)
-    for N in range(1, MAX_SETS + 1):
-        first, second = np.mgrid[2 * N : 6 * N + 1, 2 * N : 6 * N + 1]
-        third = 12 * N - first - second
-        times_4N = first**2 + second**2 + third**2 - 48 * N**2  # the statistic times 4N, in integers
-        fits = (third >= 2 * N) & (third <= 6 * N) & (np.abs(100 * times_4N - 4 * N * hundredths) <= 2 * N)
+    hundredths = round(printed * 100)
+    for n in range(1, MAX_SETS + 1):
+        first, second = np.mgrid[2 * n : 6 * n + 1, 2 * n : 6 * n + 1]
+        third = 12 * n - first - second
+        times_4n = first**2 + second**2 + third**2 - 48 * n**2  # the statistic times 4N, in integers
+        fits = (third >= 2 * n) & (third <= 6 * n) & (np.abs(100 * times_4n - 4 * n * hundredths) <= 2 * n)
         for sums in zip(first[fits].tolist(), second[fits].tolist(), third[fits].tolist(), strict=True):
-            yield Ranking(N, sums)
+            yield Ranking(n, sums)

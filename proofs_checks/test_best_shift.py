@@ -1,38 +1,53 @@
-"""best-shift (beyond the slides).
-
-Statement. The left side of (7) is least at m = 0 and p = R²D, where it is k²/(1 + k²), with k = RD.
-
-Assumptions. b = 0, and the dimension is at least 2.
-"""
+"""best-shift (beyond the slides): the shift that (7) favours, for b = 0."""
 
 from scipy.optimize import minimize_scalar
 
 from svml_theory import geometry
 
-from .harness import exact, for_all
+from .discs import DISC, D, R, c, gamma, h, k, left_of_7, m, normal, p, true_bound, w
+from .harness import counterexample, for_all, theorem
 from .oracles import ROUNDING_TOL
+from .prover import approximately
 from .strategies import discs
-from .symbols import LEFT_OF_7, D, R, at, is_zero, m, p
 
-BEST_P, LEAST = R**2 * D, (R * D) ** 2 / (1 + (R * D) ** 2)
-proved_p, proved_least = at(BEST_P), at(LEAST)
+proved_p, proved_least = R**2 * D, k**2 / (1 + k**2)
 cases = discs(through_origin=True, min_dimension=2)
 
 
-@exact
-def test_the_excess_is_a_sum_of_squares():
-    excess = m * (m + 2 * R) + (p - BEST_P) ** 2 / (1 + (R * D) ** 2)  # zero only at m = 0, p = R²D
-    assert is_zero(LEFT_OF_7 - LEAST - excess * D**2 / (1 + D * p) ** 2)
+@theorem
+def test_the_least_value(proof):
+    """The left side of (7) is at least k²/(1 + k²), and equals it only at m = 0 and p = R²D."""
+    proof.let(DISC, D > 0)
+    proof.assume(h == 0)
+    proof.note(left_of_7 == ((m + R) ** 2 + p**2) * D**2 / (1 + D * p) ** 2)
+    proof.conclude(proved_least <= left_of_7, ((m == 0) & (p == proved_p)) == (left_of_7 == proved_least))
 
 
-@for_all(cases)
+@counterexample(w=(0, 1), h=0, R=2, D=1, c=(0, 4))
+def test_it_is_an_upper_estimate(proof):
+    """The left side of (7) is an upper estimate of radius²/margin²."""
+    proof.let(DISC, D > 0, h == 0, w @ c >= 0)
+    proof.conclude(true_bound(c) <= left_of_7)
+
+
+@theorem
+def test_the_bound_itself_has_no_best_p(proof):
+    """radius²/margin² has no best p: at m = 0 it is 1 + R²/(γ + p)², which falls as p grows."""
+    proof.let(DISC, D > 0, h == 0)
+    proof.assume(m == 0, w @ c >= 0)
+    proof.conclude(true_bound(c) == 1 + R**2 / (gamma + p) ** 2, true_bound(c + normal) < true_bound(c))
+
+
+@for_all(cases, supports="test_the_least_value")
 def test_the_library_computes_that_shift(case, evidence):
     best_p, least = geometry.best_shift(case.R, case.D)
-    evidence.close(best_p, proved_p(case), tol=ROUNDING_TOL, scale=best_p, what="p")
-    evidence.close(least, proved_least(case), tol=ROUNDING_TOL, scale=least, what="least value")
+    evidence.close(best_p, approximately(proved_p, case.values), tol=ROUNDING_TOL, scale=best_p, what="p")
+    evidence.close(
+        least, approximately(proved_least, case.values), tol=ROUNDING_TOL, scale=least, what="value"
+    )
 
 
-@for_all(cases)
+@for_all(cases, supports="test_the_least_value")
 def test_against_a_direct_search(case, evidence):
     best_p, least = geometry.best_shift(case.R, case.D)
     left = geometry.bound_7_left(*case.arguments, case.D)

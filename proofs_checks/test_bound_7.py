@@ -1,77 +1,118 @@
-"""bound-7: inequality (7).
+"""bound-7: a shift improves the generalisation bound, radius²/margin², when R_n² D²/(1 + Dp)² ≤ R² D².
 
-Statement. Shifting improves the generalisation bound, radius²/margin², when R_n² D²/(1 + Dp)² ≤ R² D².
-
-Assumption that the slides do not state. The classes are discs of radius R at ±γ, γ = 1/D, and the shift
-moves them apart. If R is instead the radius of the ball round the data, (7) is not enough;
-m ≤ p√(R²D² − 1) and c·w > 0 are.
+The plane w·x = 0 separates two classes with the margin γ = 1/D, and they are shifted by ±c.
 """
 
+from fractions import Fraction
+
 import numpy as np
-import sympy as sp
 
 from svml_theory import geometry
 
 from . import oracles
-from .harness import exact, for_all
+from .discs import (
+    CONDITION_7,
+    DISC,
+    EITHER_SIDE,
+    D,
+    R,
+    c,
+    gamma,
+    h,
+    k,
+    left_of_7,
+    m,
+    normal,
+    on_disc,
+    p,
+    side,
+    squared,
+    true_bound,
+    w,
+    x,
+)
+from .harness import counterexample, for_all, theorem
 from .oracles import CONIC_TOL, ROUNDING_TOL
+from .prover import approximately, maximum, norm, reals, sqrt, vectors
 from .strategies import discs
-from .symbols import LEFT_OF_7, D, R, at, is_zero, m, p, smallest_ball_squared, vector
 
+z, v = vectors("z v")
+share, offset, margin = reals("share offset margin")
+CLASSES = DISC & (h == 0) & (D > 0)
 cases = discs(through_origin=True, min_dimension=2)
-proved_left = at(LEFT_OF_7)
 
 
-@exact
-def test_for_discs_the_bound_is_at_most_one_more_than_the_left_side():
-    # Before the shift it is R²D² + 1. After it, Lemma 2 gives the radius, and the old plane has this margin.
-    margin = 1 / D + p
-    assert is_zero(LEFT_OF_7 + 1 - ((m + R) ** 2 + margin**2) / margin**2 - (p / margin) ** 2)
+@theorem
+def test_classes_that_mirror_each_other(proof):
+    """If the classes' hulls hold x and −x, the radius is at least ‖x‖, and the margin at most ‖x‖."""
+    proof.let(v @ v == 1)
+    proof.assume(v @ x + offset >= margin, v @ -x + offset <= -margin)
+    proof.conclude(margin <= norm(x), squared(x) <= maximum(squared(x - z), squared(-x - z)))
 
 
-@for_all(cases)
+@counterexample(w=(0, 1), h=0, R=5, D=Fraction(1, 3), c=(3, 2), x=(4, 3), z=(-4, 3), share=Fraction(1, 8))
+def test_as_printed(proof):
+    """As printed: with R the radius of the ball round the data, (7) keeps radius²/margin² within R²D²."""
+    # The classes are {x, z} and {−x, −z}. By the statement above, their radius is R and their margin γ;
+    # and once shifted, their radius is at least ‖x + c‖ and their margin at most ‖in_hull‖.
+    proof.let(
+        CLASSES, squared(x) == R**2, squared(z) == R**2, normal @ x == gamma, x + z == 2 * gamma * normal
+    )
+    in_hull = share * x + (1 - share) * z + c
+    proof.assume(CONDITION_7, w @ c > 0, (0 <= share) & (share <= 1))
+    proof.conclude(squared(x + c) / squared(in_hull) <= k**2)
+
+
+@theorem
+def test_for_discs(proof):
+    """Under its assumption: for discs of radius R at ±γ, shifted apart, (7) keeps the bound from rising."""
+    proof.let(CLASSES, EITHER_SIDE)
+    proof.assume(on_disc(x), w @ c >= 0, CONDITION_7)
+    moved = x + side * (gamma * normal + c)
+    proof.note(left_of_7 == ((m + R) ** 2 + p**2) / (gamma + p) ** 2)
+    proof.conclude(true_bound(0 * c) == k**2 + 1)  # before the shift
+    # After it, the old plane and a ball about the origin show that the bound is no more.
+    proof.conclude(side * normal @ moved == gamma + p, squared(moved) / (gamma + p) ** 2 <= k**2 + 1)
+
+
+@theorem
+def test_corrected(proof):
+    """Corrected: for any classes in the ball, c·w > 0 and m ≤ p√(R²D² − 1) keep the bound within R²D²."""
+    # x is a point of the upper class, or the mirror image of a point of the lower one.
+    proof.let(CLASSES)
+    proof.assume(squared(x) <= R**2, normal @ x >= gamma, w @ c > 0, m <= p * sqrt(k**2 - 1))
+    proof.note(norm(c) <= k * p, x @ c <= R * norm(c), x @ c <= R * k * p, c @ c <= (k * p) ** 2)
+    proof.conclude(normal @ (x + c) >= gamma + p, squared(x + c) / (gamma + p) ** 2 <= k**2)
+
+
+@for_all(discs(), supports="test_for_discs")
 def test_the_library_computes_that_left_side(case, evidence):
     left = geometry.bound_7_left(*case.arguments, case.D)
-    evidence.close(left, proved_left(case), tol=ROUNDING_TOL, scale=left, what="left side of (7)")
+    scale = (case.size * case.D / (1 + case.D * case.p)) ** 2
+    evidence.close(left, approximately(left_of_7, case.values), tol=ROUNDING_TOL, scale=scale, what="(7)")
 
 
-@for_all(cases)
-def test_it_is_sufficient_for_discs_shifted_apart(case, evidence):
-    normal = case.w / np.linalg.norm(case.w)
-    c = case.c if normal @ case.c >= 0 else -case.c
-    upper, lower = (oracles.disc(case).moved(side * (normal / case.D + c)) for side in (1, -1))
-    radius, (margin, _, _) = oracles.smallest_ball_radius(upper, lower), oracles.widest_margin(upper, lower)
-    after, before = (radius / margin) ** 2, (case.R * case.D) ** 2 + 1
+@for_all(cases, supports="test_for_discs")
+def test_against_the_smallest_ball_and_the_widest_margin(case, evidence):
+    unit = case.w / np.linalg.norm(case.w)
+    apart = unit / case.D + (case.c if unit @ case.c >= 0 else -case.c)
+    upper, lower = oracles.disc(case).moved(apart), oracles.disc(case).moved(-apart)
+    radius, (widest, _, _) = oracles.smallest_ball_radius(upper, lower), oracles.widest_margin(upper, lower)
+    after, before = (radius / widest) ** 2, (case.R * case.D) ** 2 + 1
     # The oracles' errors are relative to the radius, and the ratio magnifies that in the margin.
-    limits = {"tol": 4 * CONIC_TOL, "scale": after * radius / margin}
+    limits = {"tol": 4 * CONIC_TOL, "scale": after * radius / widest}
     evidence.at_most(after, geometry.bound_7_left(*case.arguments, case.D) + 1, what="new bound", **limits)
-    if geometry.condition_7(*case.arguments, case.D):
+    if geometry.printed_condition_7(*case.arguments, case.D):
         evidence.at_most(after, before, what="(7) holds, so the bound must not rise", **limits)
 
 
-@exact
-def test_counterexample_when_r_is_the_radius_of_the_ball():
-    upper, c = [vector(4, 3), vector(-4, 3)], vector(3, 2)  # the lower class is the mirror image
-    before = smallest_ball_squared(upper + [-x for x in upper]) / 3**2
-    promised = LEFT_OF_7.subs({m: 3, p: 2, R: 5, D: sp.Rational(1, 3)})
-    assert promised == sp.Rational(68, 25) < before == sp.Rational(25, 9)
-    assert geometry.condition_7([0, 1], 0, [3, 2], 5, 1 / 3)
-
-    moved = [x + c for x in upper]
-    assert {x[1] for x in moved} == {5}  # y = 0 has the margin 5,
-    assert moved[1][0] <= 0 <= moved[0][0]  # and no plane has more: the hulls hold (0, 5) and (0, −5)
-    assert smallest_ball_squared(moved + [-x for x in moved]) / 5**2 == sp.Rational(74, 25) > before
-
-
-@for_all(cases)
-def test_corrected_for_the_radius_of_the_ball(case, evidence):
-    normal = case.w / np.linalg.norm(case.w)
-    gamma = min(1 / case.D, case.R)  # a margin cannot exceed the radius
-    k, inside = case.R / gamma, oracles.disc(case).axes[:, 0] / case.R
-    m_allowed = min(case.m, case.p * np.sqrt(k**2 - 1))
-    c = case.p * normal + m_allowed * inside
-    # The class that a shift stretches most: all of the ball beyond the margin, here in the plane of c.
-    angles = np.linspace(-1, 1, 101)[:, None] * np.arccos(1 / k)
-    upper = case.R * (np.cos(angles) * normal + np.sin(angles) * inside) + c
-    after = (np.linalg.norm(upper, axis=1).max() / (upper @ normal).min()) ** 2
-    evidence.at_most(after, k**2, tol=ROUNDING_TOL, scale=k**2, what="new bound")
+@for_all(cases, supports="test_corrected")
+def test_the_class_that_a_shift_stretches_most(case, evidence):
+    unit, inside = case.w / np.linalg.norm(case.w), oracles.disc(case).axes[:, 0] / case.R
+    RD = max(case.R * case.D, 1)  # a margin cannot exceed the radius
+    shift = case.p * unit + min(case.m, case.p * np.sqrt(RD**2 - 1)) * inside
+    # It is all of the ball beyond the margin, here in the plane of the shift.
+    angles = np.linspace(-1, 1, 101)[:, None] * np.arccos(1 / RD)
+    upper = case.R * (np.cos(angles) * unit + np.sin(angles) * inside) + shift
+    after = (np.linalg.norm(upper, axis=1).max() / (upper @ unit).min()) ** 2
+    evidence.at_most(after, RD**2, tol=ROUNDING_TOL, scale=RD**2, what="new bound")

@@ -1,25 +1,61 @@
-"""bound-9: inequality (9).
+"""bound-9: inequality (9), the case c_m = 0 of (8).
 
-Statement. When c_m = 0, condition (8) becomes p/(1 + Dp)² ≤ R², or p²/(1 + Dp)² ≤ R²: the text that we
-have allows both readings.
-
-Neither is equivalent to (8), which has R² + p² in the numerator.
-Corrected. p(1 − R²D²) ≤ 2R²D, which is always true when RD ≥ 1.
+Our copy of it is garbled. We read it as p²/(1 + Dp)² ≤ R², in which the units match.
 """
 
-import sympy as sp
+from fractions import Fraction
 
 from svml_theory import geometry
 
 from . import oracles
-from .harness import exact, for_all
+from .discs import CONDITION_8, DISC, D, R, c_m, k, p, squared
+from .harness import counterexample, for_all, theorem
 from .oracles import CONIC_TOL
+from .prover import approximately, implies
 from .strategies import discs
-from .symbols import LEFT_OF_8, D, R, at, is_zero, m, p
 
-ROOM = 2 * R**2 * D - p * (1 - (R * D) ** 2)
-proved_turning_point = at(sp.solve(ROOM, p)[0])
+SPECIAL_CASE = DISC & (D > 0) & (squared(c_m) == 0)
+CONDITION_9 = p**2 / (1 + D * p) ** 2 <= R**2
+UNSQUARED = p / (1 + D * p) ** 2 <= R**2
+CORRECTED = p * (1 - k**2) <= 2 * R**2 * D
 cases = discs(through_origin=True, min_dimension=2, normal_shift=True)
+
+
+@counterexample(w=(0, 1), h=0, c=(0, Fraction(3, 4)), R=Fraction(1, 2), D=1)
+def test_as_printed(proof):
+    """As printed: when c_m = 0, (8) is equivalent to p²/(1 + Dp)² ≤ R²."""
+    proof.let(SPECIAL_CASE)
+    proof.conclude(CONDITION_8 == CONDITION_9)
+
+
+@theorem
+def test_it_follows_from_8(proof):
+    """When c_m = 0, (9) always follows from (8)."""
+    proof.let(SPECIAL_CASE)
+    proof.conclude(implies(CONDITION_8, CONDITION_9))
+
+
+@theorem
+def test_a_margin_within_the_radius(proof):
+    """Under its assumption: if RD ≥ 1, (8) and (9) are equivalent, for both always hold."""
+    proof.let(SPECIAL_CASE)
+    proof.assume(k >= 1)
+    proof.conclude(CONDITION_8, CONDITION_9)
+
+
+@theorem
+def test_corrected(proof):
+    """Corrected: when c_m = 0, (8) is equivalent to p(1 − R²D²) ≤ 2R²D."""
+    proof.let(SPECIAL_CASE)
+    proof.conclude(CONDITION_8 == CORRECTED)
+
+
+@counterexample(w=(0, 1), h=0, c=(0, Fraction(1, 10)), R=Fraction(1, 10), D=10)
+def test_the_other_reading(proof):
+    """The other reading of our copy, p/(1 + Dp)² ≤ R², follows from (8), at least if RD ≥ 1."""
+    proof.let(SPECIAL_CASE)
+    proof.assume(k >= 1, CONDITION_8)
+    proof.conclude(UNSQUARED)
 
 
 def assert_equivalent_to_8(condition, case):
@@ -29,35 +65,23 @@ def assert_equivalent_to_8(condition, case):
         assert condition(case.p, case.R, case.D) == (room > 0)
 
 
-@exact
-def test_counterexample_to_both_readings():
-    point = {R: sp.Rational(1, 2), D: 1, p: sp.Rational(3, 4), m: 0}
-    readings = [(numerator / (1 + D * p) ** 2).subs(point) for numerator in (p, p**2)]
-    assert readings == [sp.Rational(12, 49), sp.Rational(9, 49)]
-    assert max(readings) <= sp.Rational(1, 4) < LEFT_OF_8.subs(point) == sp.Rational(13, 49)
-    assert geometry.printed_condition_9(0.75, 0.5, 1, squared=False)
-    assert geometry.printed_condition_9(0.75, 0.5, 1, squared=True)
-    assert not geometry.condition_8([0, 1], 0, [0, 0.75], 0.5, 1)
+@for_all(cases, supports="test_corrected")
+def test_against_the_smallest_ball(case, evidence):
+    assert_equivalent_to_8(geometry.corrected_condition_9, case)
 
 
-@exact
-def test_the_corrected_form():
-    assert is_zero((R**2 - LEFT_OF_8.subs(m, 0)) * (1 + D * p) ** 2 - p * ROOM)
-    surplus = sp.Symbol("surplus", nonnegative=True)
-    assert sp.expand(ROOM.subs(D, (1 + surplus) / R)).is_positive  # RD ≥ 1
-
-
-@for_all(cases)
-def test_corrected_against_the_smallest_ball(case, evidence):
-    assert_equivalent_to_8(geometry.condition_9, case)
-
-
-@for_all(cases)
-def test_the_library_condition_turns_where_the_proved_one_does(case, evidence):
-    if case.R * case.D > 0.99:  # the strategy's next value below 1 is 0.89
-        assert geometry.condition_9(case.p, case.R, case.D)
-    else:
-        turn = proved_turning_point(case)
-        step = 1e-9  # far above rounding, and far below any error in the formula
-        assert geometry.condition_9(turn * (1 - step), case.R, case.D)
-        assert not geometry.condition_9(turn * (1 + step), case.R, case.D)
+@for_all(cases, supports="test_corrected")
+def test_the_library_conditions_are_the_proved_ones(case, evidence):
+    radius, bound = Fraction(case.R), Fraction(case.D)
+    turns = (
+        [2 * radius**2 * bound / (1 - (radius * bound) ** 2), radius / (1 - radius * bound)]
+        if radius * bound < 1
+        else []
+    )
+    # In fractions, so that it can be tried on each boundary and a hair beyond it.
+    for length in [Fraction(case.p), *turns, *(turn * (1 + Fraction(1, 10**20)) for turn in turns)]:
+        values = {"w": [1], "h": 0, "c": [length], "R": radius, "D": bound}
+        assert geometry.corrected_condition_9(length, radius, bound) == approximately(CORRECTED, values)
+        for is_squared, reading in ((True, CONDITION_9), (False, UNSQUARED)):
+            printed = geometry.printed_condition_9(length, radius, bound, squared=is_squared)
+            assert printed == approximately(reading, values)

@@ -1,9 +1,6 @@
-"""collapse (beyond the slides).
+"""collapse (beyond the slides): w is never zero, but below a threshold of C the data do not shape it.
 
-Statement. w is never zero. Every α equals C exactly when
-C ≤ 1/[n|t|(2|t| K_o(c,c) + max K_o(x_i,c) − min K_o(x_i,c))].
-
-Assumptions. tφ(c) ≠ 0, which `Instance` enforces.
+The threshold is 1/[n|t|(2|t| K_o(c,c) + max K_o(x_i,c) − min K_o(x_i,c))].
 """
 
 from dataclasses import replace
@@ -12,43 +9,107 @@ import numpy as np
 from hypothesis import strategies as st
 
 import svml_theory
-from svml_theory._problem import collapse_threshold
+from svml_theory import _problem
 
 from .accuracy import gap
-from .harness import for_all, for_all_solved
+from .harness import for_all, for_all_solved, theorem
+from .optimum import COLLAPSED, Row, all_prices, down, kkt, price, primal, row, s, u, up, w, x
 from .oracles import ROUNDING_TOL, FeatureSpace
-from .strategies import between, instances
+from .prover import approximately, minimum, reals
+from .strategies import between, generalised, small_instances
+
+top, bottom = reals("top bottom")
+BETWEEN = (bottom <= x @ u) & (x @ u <= top)  # as the least and the greatest x·u are
+EXAMPLE = COLLAPSED | {"top": 1, "bottom": 0}
+plain, weighted = small_instances(), generalised(small_instances())
 
 
-def at_threshold_times(instance, factor):
-    return replace(instance, C=factor * collapse_threshold(instance))
+def share_of_threshold(highest, lowest):
+    return all_prices * (2 * u @ u + highest - lowest)
 
 
-@for_all(instances())
-def test_w_is_never_zero(instance, evidence):
-    # With w = 0 the two copies of a row have slacks that add up to at least 2.
-    assert svml_theory.solve(instance).objective < 2 * instance.n * instance.C
+@theorem
+def test_w_is_never_zero(proof):
+    """If tφ(c) ≠ 0, then w ≠ 0: w = 0 costs at least 2nC, and a small multiple of the shift costs less."""
+    proof.let(BETWEEN)
+    proof.assume(u @ u > 0, price > 0)
+    proof.for_example(**EXAMPLE)
+    small = minimum(all_prices, 2 / (2 * u @ u + top - bottom))
+    better = small * u, -small * (top + bottom) / 2
+    proof.add_up(price > 0)
+    proof.add_up(price * row.slack(0 * u) >= 2 * price)
+    proof.note(row.slack(*better) == 2 * (1 - small * u @ u))
+    proof.add_up(price * row.slack(*better) == 2 * price * (1 - small * u @ u))
+    proof.conclude(2 * all_prices <= primal(0 * u), primal(*better) < 2 * all_prices)
 
 
-@for_all(instances())
-def test_the_threshold_is_where_the_last_copy_reaches_the_margin(instance, evidence):
-    # α = C is optimal iff some b leaves every margin at most 1, and the margins grow in proportion to C.
-    space = FeatureSpace(instance)
-    values = space.y * (space.shifted @ space.w(np.full(2 * instance.n, collapse_threshold(instance))))
-    least_worst_margin = (values[: instance.n].max() + values[instance.n :].max()) / 2
-    cancellation = (space.size / np.linalg.norm(space.shift)) ** 2
-    evidence.close(
-        least_worst_margin, 1, tol=ROUNDING_TOL * cancellation, scale=1, what="margin at the threshold"
+@theorem
+def test_below_the_threshold(proof):
+    """If C is at most the threshold, every α equals C: they add up to 2nC."""
+    proof.let(*kkt(), BETWEEN)
+    proof.assume(share_of_threshold(top, bottom) <= 1)
+    proof.for_example(**EXAMPLE)
+    full = 2 * all_prices * u  # the w for which every α is C
+
+    def unspent(upper, lower):
+        return (price - up) * (upper - 1) + (price - down) * (lower - 1)
+
+    margins = row.margins(full, -all_prices * (top + bottom))
+    proof.add_up(price > 0)
+    proof.note((margins[0] <= 1) & (margins[1] <= 1))
+    proof.add_up(unspent(*margins) <= 0)
+    proof.add_up(unspent(*row.margins()) >= 0)
+    proof.add_up(up + down <= 2 * price)
+    proof.note(full @ (full - w) <= 2 * all_prices - s, 2 * all_prices - s <= w @ (full - w))
+    proof.conclude(s == 2 * all_prices)
+
+
+@theorem
+def test_only_below_it(proof):
+    """If every α equals C, then C is at most the threshold."""
+    other = Row("j")  # any second row; the two may be those of the max and the min
+    proof.let(*kkt(), other.complementary())
+    proof.assume((up == price) & (down == price), (other.down == other.price) & (other.price > 0))
+    proof.for_example(**EXAMPLE)
+    proof.add_up(up + down == 2 * price)
+    proof.add_up((up - down) * (x @ u) == 0)
+    proof.add_up((up - down) * (x @ w) == 0)
+    proof.add_up((up - down) * (x @ other.x) == 0)
+    proof.note(w == 2 * all_prices * u)
+    proof.conclude(share_of_threshold(x @ u, other.x @ u) <= 1)
+
+
+def at_threshold_times(factors):
+    def scaled(instance, factor):
+        return replace(instance, C=factor * _problem.collapse_threshold(instance))
+
+    return {"instances": st.builds(scaled, plain, factors), "general": st.builds(scaled, weighted, factors)}
+
+
+@for_all(plain | weighted, supports="test_w_is_never_zero")
+def test_the_optimum_costs_less_than_no_surface(instance, evidence):
+    assert svml_theory.solve(instance).objective < 2 * FeatureSpace(instance).prices.sum()
+
+
+@for_all(plain | weighted, supports="test_below_the_threshold")
+def test_the_library_computes_that_threshold(instance, evidence):
+    space = FeatureSpace(replace(instance, C=_problem.collapse_threshold(instance)))
+    heights = (space.x @ space.shift)[space.prices > 0]
+    values = {"rows": instance.n, "price": space.prices, "u": space.shift}
+    share = approximately(
+        share_of_threshold(top, bottom), values | {"top": max(heights), "bottom": min(heights)}
     )
+    cancellation = (space.size / np.linalg.norm(space.shift)) ** 2
+    evidence.close(share, 1, tol=ROUNDING_TOL * cancellation, what="threshold")
 
 
-@for_all_solved(st.builds(at_threshold_times, instances(), between(0.01, 0.9)))
+@for_all_solved(**at_threshold_times(between(0.01, 0.9)), supports="test_below_the_threshold")
 def test_below_it_every_multiplier_is_c(solution, evidence):
     # Each copy has a slack of at least 0.1 there, so lowering its α by δ costs the dual 0.1 δ.
-    missing = np.sum(solution.instance.C - solution.alpha)
+    missing = 2 * FeatureSpace(solution.instance).prices.sum() - solution.alpha.sum()
     evidence.close(missing, 0, tol=10 * gap(solution), scale=solution.objective, what="sum of C - alpha")
 
 
-@for_all_solved(st.builds(at_threshold_times, instances(), between(1.5, 10)))
+@for_all_solved(**at_threshold_times(between(1.5, 10)), supports="test_only_below_it")
 def test_above_it_some_multiplier_is_not(solution, evidence):
-    assert solution.alpha.min() < solution.instance.C
+    assert (solution.alpha < np.tile(FeatureSpace(solution.instance).prices, 2)).any()

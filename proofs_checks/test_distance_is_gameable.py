@@ -1,10 +1,4 @@
-"""distance-is-gameable (beyond the slides).
-
-Statement. The distance (14) can be near zero for every point, even of uniform noise. So it cannot
-rank or tune models on its own.
-
-Assumptions. The RBF kernel, a shift c far from the data, and 2nCt² ≥ 1.
-"""
+"""distance-is-gameable (beyond the slides): the distance (14) cannot rank or tune models on its own."""
 
 from dataclasses import replace
 
@@ -15,8 +9,21 @@ from svml_theory import Solution
 from svml_theory._support import synthetic
 
 from .accuracy import w_error
-from .harness import for_all_solved
-from .strategies import SLIDES_SETTINGS, instances, powers_of_ten, rbf_kernels
+from .harness import for_all_solved, theorem
+from .optimum import all_prices, b, price, primal, row, u, w, x
+from .prover import maximum
+from .strategies import SLIDES_SETTINGS, powers_of_ten, rbf_kernels, small_instances
+
+
+@theorem
+def test_the_limit(proof):
+    """If every K_o(x_i,c) = 0 and 2nCt²K_o(c,c) ≥ 1, then w = φ(c)/tK_o(c,c) with b = 0 is optimal."""
+    proof.assume(x @ u == 0, 2 * all_prices * (u @ u) >= 1, price > 0)
+    proof.for_example(rows=1, x=[(1, 0)], u=(0, 1), price=[1], w=(1, 1), b=0)
+    best = u / (u @ u)
+    proof.add_up(price * row.slack(best, 0) == 0)
+    proof.add_up(price * row.slack() >= 2 * price * maximum(0, 1 - w @ u))
+    proof.conclude(primal(best, 0) + (w - best) @ (w - best) / 2 <= primal(w, b))
 
 
 def gamed(instance, surplus):
@@ -24,8 +31,9 @@ def gamed(instance, surplus):
     return replace(instance, c=far, C=surplus / (2 * instance.n * instance.t**2))
 
 
-@for_all_solved(st.builds(gamed, instances(rbf_kernels), powers_of_ten(0, 2)))
+@for_all_solved(st.builds(gamed, small_instances(rbf_kernels), powers_of_ten(0, 2)))
 def test_uniform_noise_lies_on_the_surface(solution, evidence):
+    """With the RBF kernel, c far from the data and 2nCt² ≥ 1, (14) is near 0 even on uniform noise."""
     noise = np.random.default_rng(0).uniform(-1, 1, (50, solution.instance.X.shape[1]))
     distances = Solution(solution.instance, solution.alpha).distance(noise)  # with the midpoint b
     # The optimum is w = φ(c)/t and b = 0. The error in w enters through φ(z) and through b.
@@ -35,6 +43,7 @@ def test_uniform_noise_lies_on_the_surface(solution, evidence):
 
 @for_all_solved(st.just(SLIDES_SETTINGS[0]))
 def test_that_beats_a_surface_which_follows_the_data(honest, evidence):
+    """By (14), that useless surface beats one that follows the data."""
     held_out = synthetic.circle(200, seed=1)
     useless = evidence.solve(gamed(honest.instance, 2))
     assert useless.distance(held_out).mean() < honest.distance(held_out).mean()

@@ -1,21 +1,16 @@
-"""duality (beyond the slides).
-
-Statement. The primal and the dual, in explicit features and in kernel space, share one optimum, and
-their solutions meet the KKT conditions.
-
-Assumptions. The kernel is positive semidefinite; a hard margin can be met.
-"""
+"""duality (beyond the slides): the four models share one optimum, which meets the KKT conditions."""
 
 import numpy as np
-import sympy as sp
 from hypothesis import strategies as st
 
 from svml_theory import RBF, Instance, models
 
 from .accuracy import gap
-from .harness import exact, for_all_solved
+from .harness import for_all_solved, theorem
+from .optimum import BALANCED, WITH_A_TUBE, b, down, hard_kkt, price, primal, row, s, stationary, up, w, z
 from .oracles import FeatureSpace
-from .strategies import HAND_SOLVED, SLIDES_SETTINGS, any_instances
+from .prover import maximum, reals
+from .strategies import HAND_SOLVED, SLIDES_SETTINGS, any_instances, generalised
 
 MODEL_TOL = 1e-6  # the accuracy that the reference models promise
 # All 2n points lie on the margin, so each one's rounding enters the complementarity sum, times C.
@@ -33,8 +28,51 @@ ALL_ON_THE_MARGIN = Instance(
 )
 
 
-@for_all_solved(any_instances, *SLIDES_SETTINGS)
+other_b = reals("other_b")  # z and this are any other answer to the primal
+dual = s - w @ w / 2
+EXAMPLE = WITH_A_TUBE | {"other_b": 0}
+
+
+def shortfalls(normal, free_term):
+    upper, lower = row.margins(normal, free_term)
+    return up * (1 - upper) + down * (1 - lower)
+
+
+@theorem
+def test_weak_duality(proof):
+    """For feasible multipliers, any (w′, b′) costs at least the dual value and ½‖w′ − Σ α y φ‖²."""
+    proof.assume(stationary(z), BALANCED, row.in_the_box())
+    proof.for_example(**EXAMPLE)
+    for alpha, margin in zip((up, down), row.margins(z, other_b), strict=True):
+        proof.note(alpha * (1 - margin) <= price * maximum(0, 1 - margin))
+    proof.add_up(shortfalls(z, other_b) <= price * row.slack(z, other_b))
+    proof.conclude(dual + (z - w) @ (z - w) / 2 <= primal(z, other_b))
+
+
+@theorem
+def test_no_gap(proof):
+    """Where the KKT conditions hold, there is no gap. So both answers are optimal, and w is unique."""
+    proof.let(row.in_the_box())
+    proof.assume(stationary(), BALANCED, row.complementary())
+    proof.for_example(**EXAMPLE)
+    proof.add_up(shortfalls(w, b) == price * row.slack())
+    proof.conclude(primal() == dual)
+
+
+@theorem
+def test_a_hard_margin(proof):
+    """So it is for a hard margin: any other feasible (w′, b′) costs ½‖w′ − w‖² more."""
+    upper, lower = row.margins(z, other_b)
+    proof.assume(*hard_kkt(z), (upper >= 1) & (lower >= 1))
+    proof.for_example(**EXAMPLE | {"z": (4,), "other_b": -2})
+    proof.add_up(shortfalls(w, b) == 0)
+    proof.add_up(shortfalls(z, other_b) <= 0)
+    proof.conclude(w @ w / 2 == dual, dual + (z - w) @ (z - w) / 2 <= z @ z / 2)
+
+
+@for_all_solved(any_instances, *SLIDES_SETTINGS, general=generalised(any_instances))
 def test_the_models_agree(solution, evidence):
+    """The primal and the dual, in explicit features and in kernel space, reach one optimum."""
     builders = [models.kernel_primal, models.kernel_dual]
     if hasattr(solution.instance.kernel, "features"):
         builders += [models.linear_primal, models.linear_dual]
@@ -48,38 +86,30 @@ def test_the_models_agree(solution, evidence):
         evidence.close(model.problem.value, solution.objective, what=f"{build.__name__}.problem", **limits)
 
 
-@for_all_solved(any_instances, ALL_ON_THE_MARGIN)
+@for_all_solved(any_instances, ALL_ON_THE_MARGIN, general=generalised(any_instances))
 def test_the_kkt_conditions_in_coordinates(solution, evidence):
-    space, alpha, C = FeatureSpace(solution.instance), solution.alpha, solution.instance.C
-    w = space.w(alpha)
-    shortfall = 1 - space.y * (space.shifted @ w + solution.b)
+    """Their solutions meet the KKT conditions."""
+    space, alpha = FeatureSpace(solution.instance), solution.alpha
+    normal, C = space.w(alpha), np.tile(space.prices, 2)
+    shortfall = 1 - space.y * (space.shifted @ normal + solution.b)
     if solution.instance.hard_margin:  # its gap is of second order in the length of w
         products, tol = alpha @ np.abs(shortfall), 4 * np.sqrt(gap(solution))
     else:
         products = alpha @ np.maximum(-shortfall, 0) + (C - alpha) @ np.maximum(shortfall, 0)
         # These coordinates give each inner product to 1e-14 of size², and a margin sums them, weighted by α.
         margin_rounding = 1e-14 * space.size**2 * alpha.sum()
-        tol = gap(solution) + len(alpha) * C * margin_rounding / solution.objective
+        tol = gap(solution) + C.sum() * margin_rounding / solution.objective
     evidence.close(products, 0, tol=tol, scale=solution.objective, what="complementarity")
     evidence.close(
-        alpha.sum() - w @ w / 2, solution.objective, tol=tol, scale=solution.objective, what="dual value"
+        alpha.sum() - normal @ normal / 2,
+        solution.objective,
+        tol=tol,
+        scale=solution.objective,
+        what="dual value",
     )
 
 
-@for_all_solved(st.sampled_from([instance for instance, _ in HAND_SOLVED]))
+@for_all_solved(st.sampled_from([instance for instance, _ in HAND_SOLVED]), supports="test_the_models_agree")
 def test_the_cases_solved_by_hand(solution, evidence):
     optimum = dict(HAND_SOLVED)[solution.instance]
     evidence.close(solution.objective, optimum, tol=2 * gap(solution), scale=optimum, what="objective")
-
-
-@exact
-def test_those_cases_have_no_gap():
-    half, eighth = sp.Rational(1, 2), sp.Rational(1, 8)
-    answers = (([half / 2] * 4, 0), ([2, 0, 0, 2], -1), ([eighth] * 4, -half / 2))
-    for (instance, optimum), (alpha, b) in zip(HAND_SOLVED, answers, strict=True):
-        C, y = sp.Rational(instance.C), [1, 1, -1, -1]
-        shifted = sp.Matrix(instance.shifted_features().astype(int))
-        w = shifted.T * sp.Matrix([a * label for a, label in zip(alpha, y, strict=True)])
-        slack = sum(max(0, 1 - label * (value + b)) for label, value in zip(y, shifted * w, strict=True))
-        assert sum(alpha[:2]) == sum(alpha[2:]) and max(alpha) <= C
-        assert w.dot(w) / 2 + C * slack == sum(alpha) - w.dot(w) / 2 == sp.Rational(optimum)

@@ -1,42 +1,53 @@
-"""expansion: equation (4).
-
-Statement. The surface is Σ (α_i − α_{i+n}) K(x_i,x) + Σ (α_i + α_{i+n}) t K(c,x) + b = 0.
-
-Assumptions. K there is the base kernel K_o (our reading).
-"""
+"""expansion: equation (4). We read K there as the base kernel K_o."""
 
 import numpy as np
 
 from svml_theory.models import linear_primal
 
 from .accuracy import GAP_FLOOR, summed_size, w_error
-from .harness import for_all_solved
+from .harness import for_all_solved, theorem
+from .optimum import WITH_A_TUBE, b, down, stationary, u, up, values_of, w, x, z
 from .oracles import ROUNDING_TOL, FeatureSpace
-from .strategies import any_instances, explicit_kernels, instances
+from .prover import approximately, total
+from .strategies import any_instances, explicit_kernels, generalised, small_instances
+
+equation_4 = total((up - down) * (x @ z)) + total((up + down) * (u @ z)) + b
 
 
-@for_all_solved(any_instances)
+@theorem
+def test_as_printed(proof):
+    """As printed: Σ(α_i − α_{i+n}) K(x_i,z) + Σ(α_i + α_{i+n}) t K(c,z) + b is w·φ(z) + b of the primal."""
+    proof.assume(stationary(z))
+    proof.for_example(**WITH_A_TUBE)
+    proof.conclude(equation_4 == w @ z + b)
+
+
+@for_all_solved(any_instances, general=generalised(any_instances), supports="test_as_printed")
 def test_it_is_the_plane_of_the_shifted_points(solution, evidence):
     space = FeatureSpace(solution.instance)
-    expected = space.z @ space.w(solution.alpha) + solution.b
-    scale = summed_size(solution) * space.size + abs(solution.b)
-    evidence.close(solution.decision_function(space.Z), expected, tol=ROUNDING_TOL, scale=scale, what="(4)")
+    computed = solution.decision_function(space.Z)
+    limits = {"tol": ROUNDING_TOL, "scale": summed_size(solution) * space.size + abs(solution.b)}
+    evidence.close(computed, space.z @ space.w(solution.alpha) + solution.b, what="(4)", **limits)
+    evidence.close(computed[0], approximately(equation_4, values_of(solution)), what="proved (4)", **limits)
 
 
-@for_all_solved(instances(explicit_kernels))
+with_features = small_instances(explicit_kernels)
+
+
+@for_all_solved(with_features, general=generalised(with_features), supports="test_as_printed")
 def test_it_is_the_plane_of_the_primal(solution, evidence):
     instance, model = solution.instance, linear_primal(solution.instance)
     model.solve()
-    w, b = model.variables["w"].value, model.variables["b"].value  # these never pass through α
+    normal, free_term = (model.variables[name].value for name in "wb")  # these never pass through α
     space = FeatureSpace(instance)
 
     # The primal is strongly convex, so the excess of its value over the dual's bounds the error in this w.
-    slack = np.maximum(1 - instance.y * (instance.shifted_features() @ w + b), 0)
-    excess = max(w @ w / 2 + instance.C * slack.sum() - solution.certificate.dual, 0)
+    slack = np.maximum(1 - instance.y * (instance.shifted_features() @ normal + free_term), 0)
+    excess = max(normal @ normal / 2 + np.tile(space.prices, 2) @ slack - solution.certificate.dual, 0)
     error = w_error(solution) + np.sqrt(2 * (excess + GAP_FLOOR * solution.objective))
     evidence.close(
         solution.decision_function(space.Z) - solution.b,  # b need not be unique
-        instance.kernel.features(space.Z) @ w,
+        instance.kernel.features(space.Z) @ normal,
         tol=2 * error / solution.w_norm,
         scale=solution.w_norm * space.size,
         what="(4) against the primal",

@@ -1,24 +1,94 @@
-"""lemma-1.
-
-Statement. Project the point of the shifted discs that is farthest from the origin onto the plane. The
-vector from the origin to it is parallel to the vector from the origin to a projected centre.
-
-Assumption that the slides do not state. The plane passes through the origin (b = 0). For any plane it
-is true of vectors taken from the disc's centre. When m = 0 the whole rim ties.
-"""
+"""lemma-1: the point of the shifted discs that is farthest from the origin."""
 
 import numpy as np
-import sympy as sp
 
 from svml_theory import geometry
 
 from . import oracles
-from .harness import exact, for_all
+from .discs import (
+    DIMENSION_2_OR_MORE,
+    DISC,
+    c,
+    centre,
+    e,
+    h,
+    m,
+    on_disc,
+    p,
+    projected,
+    r,
+    squared,
+    w,
+    x,
+)
+from .harness import counterexample, for_all, theorem
+from .prover import approximately, implies, norm, parallel
 from .strategies import discs
-from .symbols import floats, is_zero, m, p, projection, r, vector
 
 # The search minimises a squared distance, so it finds that to rounding, and an angle to its square root.
 SEARCH_TOL = 1e-10
+
+greatest = (m + r) ** 2 + (norm(centre) + p) ** 2
+point = x + c  # of the upper copy, if x is on the disc. c is any vector, so −c stands for the lower copy.
+FARTHEST = on_disc(x) & (squared(point) == greatest)
+AS_PRINTED = parallel(projected(point), projected(centre + c))
+
+# The shift adds most along the plane for a point of the rim, and most across it for the outer copy.
+ALONG_THE_PLANE = implies(on_disc(x), (x - centre) @ c <= r * m)
+ACROSS_IT = centre @ c <= norm(centre) * p
+
+
+@theorem
+def test_the_greatest_distance(proof):
+    """From dimension 2, the copies' greatest squared distance from 0 is (m + r)² + (|h| + p)²."""
+    proof.let(DISC, DIMENSION_2_OR_MORE)
+    proof.note(ALONG_THE_PLANE, ACROSS_IT)
+    rim = centre + r * e
+    proof.conclude(
+        implies(on_disc(x), squared(point) <= greatest),
+        implies(centre @ c >= 0, on_disc(rim) & (squared(rim + c) == greatest)),
+    )
+
+
+@counterexample(w=(0, 1), h=-3, R=5, c=(1, 1), x=(4, 3))
+def test_as_printed(proof):
+    """As printed: projected onto the plane, the farthest point is parallel to a projected centre."""
+    proof.let(DISC)
+    proof.assume(FARTHEST)
+    proof.conclude(AS_PRINTED | parallel(projected(point), projected(centre - c)))
+
+
+@theorem
+def test_through_the_origin(proof):
+    """Under its assumption: that holds if the plane passes through the origin, b = 0."""
+    proof.let(DISC)
+    proof.assume(FARTHEST, h == 0)
+    proof.conclude(AS_PRINTED)
+
+
+@theorem
+def test_corrected(proof):
+    """Corrected: for any plane, they are parallel as seen from the disc's centre."""
+    proof.let(DISC)
+    proof.assume(FARTHEST)
+    proof.note(ALONG_THE_PLANE, ACROSS_IT, (x - centre) @ c == r * m)
+    proof.conclude(parallel(projected(point) - centre, projected(centre + c) - centre))
+
+
+@theorem
+def test_the_rim_ties(proof):
+    """If m = 0, every point of the outer copy's rim is farthest."""
+    proof.let(DISC, on_disc(x))
+    proof.assume(m == 0, squared(x - centre) == r**2, centre @ c >= 0)
+    proof.conclude(FARTHEST)
+
+
+@theorem
+def test_dimension_1(proof):
+    """In dimension 1 it holds as printed, for the plane is a single point."""
+    proof.let(DISC, on_disc(x))
+    proof.assume(parallel(w, c) & parallel(w, x))
+    proof.conclude(AS_PRINTED)
 
 
 def assert_parallel_seen_from(origin, case, evidence):
@@ -32,45 +102,26 @@ def assert_parallel_seen_from(origin, case, evidence):
     evidence.close(min(misalignments), 0, tol=SEARCH_TOL, scale=case.size**2, what="misalignment")
 
 
-@exact
-def test_the_rim_is_farthest_in_the_direction_of_the_shift():
-    theta, offset = sp.symbols("theta offset", real=True)
-    point = sp.Matrix([m + r * sp.cos(theta), r * sp.sin(theta), offset + p])
-    assert is_zero(point.dot(point).subs(theta, 0) - point.dot(point) - 4 * m * r * sp.sin(theta / 2) ** 2)
-
-
-@for_all(discs(through_origin=True))
-def test_as_printed_through_the_origin(case, evidence):
+@for_all(discs(through_origin=True), supports="test_through_the_origin")
+def test_a_search_through_the_origin(case, evidence):
     assert_parallel_seen_from(0, case, evidence)
 
 
-@exact
-def test_counterexample_off_the_origin():
-    w, b, R, c = vector(0, 1), -3, 5, vector(1, 1)
-    ends = [vector(x, 3) for x in (4, -4)]
-    assert all(end.norm() == R and w.dot(end) + b == 0 for end in ends)
-    farthest = max((end + side * c for end in ends for side in (1, -1)), key=lambda x: x.dot(x))
-    assert farthest == vector(5, 4)
-    for side in (1, -1):
-        centre = projection(w, b, vector(0, 3) + side * c)
-        assert centre == vector(side, 3)
-        assert sp.Matrix.hstack(projection(w, b, farthest), centre).det() != 0
-    assert geometry.farthest_point(floats(w), b, floats(c), R).tolist() == [5, 4]
-
-
-@for_all(discs())
-def test_corrected_from_the_centre_of_the_disc(case, evidence):
+@for_all(discs(), supports="test_corrected")
+def test_a_search_for_any_plane(case, evidence):
     assert_parallel_seen_from(oracles.disc(case).centre, case, evidence)
 
 
-@for_all(discs())
+@for_all(discs(), supports="test_the_greatest_distance")
 def test_the_library_finds_a_farthest_point(case, evidence):
-    point, copies = geometry.farthest_point(*case.arguments), oracles.shifted_discs(case)
-    searched = oracles.farthest_point(*copies)
-    evidence.close(point @ point, searched @ searched, tol=SEARCH_TOL, scale=case.size**2, what="distance")
+    found, copies = geometry.farthest_point(*case.arguments), oracles.shifted_discs(case)
+    searched, limits = oracles.farthest_point(*copies), {"tol": SEARCH_TOL, "scale": case.size**2}
+    evidence.close(found @ found, searched @ searched, what="distance", **limits)
+    if len(case.w) > 1:
+        evidence.close(found @ found, approximately(greatest, case.values), what="proved distance", **limits)
     normal = case.w / np.linalg.norm(case.w)
     off_the_rim = [
-        abs(normal @ (point - copy.centre)) + abs(np.linalg.norm(point - copy.centre) - case.r)
+        abs(normal @ (found - copy.centre)) + abs(np.linalg.norm(found - copy.centre) - case.r)
         for copy in copies
     ]
     evidence.close(

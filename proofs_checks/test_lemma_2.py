@@ -1,37 +1,94 @@
-"""lemma-2: equations (5)–(6).
-
-Statement. The smallest ball round both shifted discs has the radius R_n = ‖c + R c_m/‖c_m‖‖, where
-c_m = c − (b + w·c) w/‖w‖², or √(‖c‖² + R²) if c_m = 0.
-
-Assumptions that the slides do not state. b = 0, and the dimension is at least 2.
-Corrected. For any plane that meets the ball, R_n = √((m + r)² + p²), with r = 0 in dimension 1.
-"""
-
-import math
-
-import sympy as sp
+"""lemma-2: equations (5)–(6), the radius R_n of the smallest ball round both shifted discs."""
 
 from svml_theory import geometry
 
 from . import oracles
-from .harness import exact, for_all
-from .oracles import CONIC_TOL, ROUNDING_TOL
-from .strategies import discs
-from .symbols import (
-    RADIUS_SQUARED,
+from .discs import (
+    DIMENSION_2_OR_MORE,
+    DISC,
+    EITHER_SIDE,
     R,
-    at,
-    floats,
-    is_zero,
+    c,
+    c_p,
+    centre,
+    e,
+    h,
     m,
+    on_disc,
     p,
-    projection,
+    printed_radius_squared,
     r,
-    smallest_ball_squared,
-    vector,
+    radius_squared,
+    side,
+    squared,
+    w,
+    x,
 )
+from .harness import counterexample, for_all, theorem
+from .oracles import CONIC_TOL, ROUNDING_TOL
+from .prover import approximately, implies, norm, parallel, sqrt, vectors
+from .strategies import discs
 
-proved_radius = at(sp.sqrt(RADIUS_SQUARED))
+z = vectors("z")  # the centre of any other ball
+
+
+def no_smaller_ball(size_squared, arm):
+    """The points centre ± arm are on the disc, and no smaller ball holds them once they are shifted apart."""
+    upper, lower = centre + arm + c, centre - arm - c
+    return (
+        on_disc(centre + arm) & on_disc(centre - arm),
+        size_squared <= (squared(upper - z) + squared(lower - z)) / 2,  # so one of them is that far from z
+    )
+
+
+def holds_both_copies(size_squared):
+    return implies(on_disc(x), squared(x + side * c - centre) <= size_squared)
+
+
+@theorem
+def test_corrected(proof):
+    """Corrected: from dimension 2, for any plane that meets the ball, R_n² = (m + r)² + p²."""
+    proof.let(DISC, EITHER_SIDE)
+    proof.assume(DIMENSION_2_OR_MORE)
+    proof.note(e @ (c - c_p) == m, implies(on_disc(x), norm(x - centre) <= r))
+    proof.conclude(holds_both_copies(radius_squared(c)), *no_smaller_ball(radius_squared(c), r * e))
+
+
+@theorem
+def test_corrected_in_dimension_1(proof):
+    """Corrected: in dimension 1, R_n = p."""
+    proof.let(DISC, EITHER_SIDE)
+    proof.assume(parallel(w, c), parallel(w, x))
+    proof.conclude(holds_both_copies(p**2), *no_smaller_ball(p**2, 0 * w))
+
+
+@counterexample(w=(0, 1), h=-1, R=2, c=(0, -1), e=(1, 0))
+def test_as_printed(proof):
+    """As printed: R_n = ‖c + R c_m/‖c_m‖‖, or √(‖c‖² + R²) if c_m = 0."""
+    proof.let(DISC, DIMENSION_2_OR_MORE)
+    proof.conclude(printed_radius_squared == radius_squared(c))
+
+
+@counterexample(w=(0, 1), h=-1, R=2, c=(0, 1), e=(1, 0))
+def test_if_the_disc_itself_has_the_radius_r(proof):
+    """(5) is right if R is read as the radius of the disc itself."""
+    proof.let(DISC, DIMENSION_2_OR_MORE)
+    proof.conclude(printed_radius_squared == (m + R) ** 2 + p**2)
+
+
+@counterexample(w=(1,), h=0, R=1, c=(1,))
+def test_as_printed_in_dimension_1(proof):
+    """(5) is right in dimension 1, if b = 0."""
+    proof.let(DISC, parallel(w, c), h == 0)
+    proof.conclude(printed_radius_squared == p**2)
+
+
+@theorem
+def test_through_the_origin(proof):
+    """Under its assumption: (5) is right if b = 0 and the dimension is at least 2."""
+    proof.let(DISC, DIMENSION_2_OR_MORE)
+    proof.assume(h == 0)
+    proof.conclude(printed_radius_squared == radius_squared(c))
 
 
 def assert_is_smallest_ball(radius, case, evidence):
@@ -39,58 +96,18 @@ def assert_is_smallest_ball(radius, case, evidence):
     evidence.close(radius, expected, tol=CONIC_TOL, scale=case.size, what="R_n")
 
 
-@exact
-def test_the_closed_form():
-    # Seen from the disc's centre, a point of the upper copy is x(ρ, θ), with ρ ≤ r; the lower copy is −x.
-    rho, theta = sp.symbols("rho theta", nonnegative=True)
-    x = sp.Matrix([m + rho * sp.cos(theta), rho * sp.sin(theta), p])
-    room = (r - rho) * (r + rho + 2 * m) + 4 * m * rho * sp.sin(theta / 2) ** 2  # never negative
-    assert is_zero(RADIUS_SQUARED - x.dot(x) - room)
-    assert is_zero(room.subs({rho: r, theta: 0}))  # so ±x(r, 0) are 2R_n apart, and no smaller ball will do
-
-
-@exact
-def test_the_printed_form_is_the_closed_form_when_b_is_zero():
-    positive_m = sp.Symbol("m", positive=True)
-    c = sp.Matrix([positive_m, p])
-    c_m = projection(vector(0, 1), 0, c)
-    end = c + R * c_m / c_m.norm()
-    assert is_zero(end.dot(end) - RADIUS_SQUARED.subs({r: R, m: positive_m}))
-    assert is_zero(p**2 + R**2 - RADIUS_SQUARED.subs({r: R, m: 0}))
-
-
-@for_all(discs())
-def test_the_library_computes_the_closed_form(case, evidence):
+@for_all(discs(), supports="test_corrected")
+def test_the_corrected_radius_of_the_library(case, evidence):
     radius = geometry.enclosing_radius(*case.arguments)
-    evidence.close(radius, proved_radius(case), tol=ROUNDING_TOL, scale=case.size, what="R_n")
+    proved = approximately(sqrt(radius_squared(c)) if len(case.w) > 1 else p, case.values)
+    evidence.close(radius, proved, tol=ROUNDING_TOL, scale=case.size, what="proved R_n")
+    assert_is_smallest_ball(radius, case, evidence)
 
 
-@for_all(discs(through_origin=True, min_dimension=2))
-def test_as_printed_through_the_origin(case, evidence):
-    assert_is_smallest_ball(geometry.printed_radius(*case.arguments), case, evidence)
-
-
-@exact
-def test_counterexample_off_the_origin():
-    w, b, ball = vector(0, 1), -1, 2
-    for c, printed in ((vector(0, -1), 1), (vector(0, 1), 3)):
-        c_m = projection(w, b, c)
-        assert (c + ball * c_m / c_m.norm()).norm() == printed
-        assert geometry.printed_radius(floats(w), b, floats(c), ball) == printed
-        # The true radius is 2, or √5 if it is the disc itself that has the radius R.
-        for half_length, true_squared in ((sp.sqrt(3), 4), (2, 5)):
-            ends = [sp.Matrix([x * half_length, 1]) + side * c for x in (1, -1) for side in (1, -1)]
-            assert smallest_ball_squared(ends) == true_squared != printed**2
-
-
-@exact
-def test_counterexample_in_dimension_one():
-    c = vector(1)  # R = 1, and the disc is the point 0
-    assert projection(vector(1), 0, c).is_zero_matrix
-    assert smallest_ball_squared([c, -c]) == 1 != c.dot(c) + 1
-    assert geometry.printed_radius([1], 0, [1], 1) == math.sqrt(2)
-
-
-@for_all(discs())
-def test_corrected_for_any_plane(case, evidence):
-    assert_is_smallest_ball(geometry.enclosing_radius(*case.arguments), case, evidence)
+@for_all(discs(), supports="test_through_the_origin")
+def test_the_printed_radius_of_the_library(case, evidence):
+    radius = geometry.printed_radius(*case.arguments)
+    printed = approximately(sqrt(printed_radius_squared), case.values)
+    evidence.close(radius, printed, tol=ROUNDING_TOL, scale=case.size, what="(5)")
+    if case.b == 0 and len(case.w) > 1:
+        assert_is_smallest_ball(radius, case, evidence)

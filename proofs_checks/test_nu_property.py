@@ -1,23 +1,37 @@
-"""nu-property (beyond the slides).
-
-Statement. #{|f(x_i)| > |ε|} ≤ ‖β‖₁/C ≤ #{|f(x_i)| ≥ |ε|}.
-
-Assumptions. C is finite.
-"""
+"""nu-property (beyond the slides): ‖β‖₁/C counts the rows outside the tube, each by its weight."""
 
 import numpy as np
 
 from .accuracy import gap
-from .harness import for_all_solved
-from .strategies import SLIDES_SETTINGS, instances
+from .harness import for_all_solved, theorem
+from .optimum import WITH_A_TUBE, beta, epsilon, f, price, row
+from .oracles import FeatureSpace
+from .prover import total, where
+from .strategies import SLIDES_SETTINGS, generalised, small_instances
 
 
-@for_all_solved(instances(), SLIDES_SETTINGS[0])
+@theorem
+def test_the_count(proof):
+    """For a finite C, #{|f(x_i)| > |ε|} ≤ ‖β‖₁/C ≤ #{|f(x_i)| ≥ |ε|}."""
+    proof.assume(row.in_the_box(), row.complementary())
+    proof.for_example(**WITH_A_TUBE)
+    outside, not_inside = where(abs(f) > abs(epsilon), price, 0), where(abs(f) >= abs(epsilon), price, 0)
+    proof.add_up(outside <= abs(beta))
+    proof.add_up(abs(beta) <= not_inside)
+    proof.conclude(total(outside) <= total(abs(beta)), total(abs(beta)) <= total(not_inside))
+
+
+@for_all_solved(
+    small_instances(), SLIDES_SETTINGS[0], general=generalised(small_instances()), supports="test_the_count"
+)
 def test_beta_counts_the_points_outside_the_tube(solution, evidence):
-    C, length = solution.instance.C, np.abs(solution.beta).sum()
+    prices, sizes = FeatureSpace(solution.instance).prices, np.abs(solution.beta)
     beyond = np.abs(solution.decision_function(solution.instance.X)) - abs(solution.epsilon)
     # Points within `band` of the edge count as on it. For the others, the gap bounds band · (error in β).
     band = np.sqrt(gap(solution))
     limits = {"tol": 2 * gap(solution) / band, "scale": solution.objective}
-    evidence.at_most(C * np.sum(beyond > band), length, what="points outside the tube", **limits)
-    evidence.at_most(length, C * np.sum(beyond >= -band), what="points outside or on the tube", **limits)
+    evidence.at_most(prices @ (beyond > band), sizes.sum(), what="points outside the tube", **limits)
+    evidence.at_most(sizes.sum(), prices @ (beyond >= -band), what="points outside or on the tube", **limits)
+    # The rows on the edge leave those two room to spare. The proof's steps, row by row, leave none.
+    evidence.close(sizes[beyond > band], prices[beyond > band], what="beta outside the tube", **limits)
+    evidence.close(sizes[beyond < -band], 0, what="beta inside the tube", **limits)

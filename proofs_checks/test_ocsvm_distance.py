@@ -1,11 +1,9 @@
-"""ocsvm-distance: equations (10)–(12).
+"""ocsvm-distance: equations (10)–(12), the distance from φ(z) to the smallest sphere.
 
-Statement. For the one-class SVM, the distance from φ(z) to the smallest sphere is
-R − (ΣΣ α_i α_j K(x_i,x_j) − 2 Σ α_j K(x_j,z) + K(z,z))^½, with R² = K(x,x) + ΣΣ α_i α_j K(x_i,x_j) + 2b*.
-
-Assumptions. K(x,x) is constant. Σα = 1, 0 ≤ α ≤ C and b* = −ρ (our reading). The distance is signed,
-positive inside.
+We read them with Σα = 1, 0 ≤ α ≤ C and b* = −ρ, and the distance as signed, positive inside.
 """
+
+from fractions import Fraction
 
 import numpy as np
 from hypothesis import strategies as st
@@ -14,16 +12,103 @@ from sklearn.svm import OneClassSVM
 from svml_theory import models
 
 from .accuracy import GAP_FLOOR
-from .harness import for_all
-from .oracles import features
-from .strategies import rbf_kernels, samples
+from .harness import counterexample, for_all, theorem
+from .oracles import ROUNDING_TOL, features
+from .prover import all_of, approximately, implies, maximum, norm, reals, sqrt, total, vectors, where
+from .strategies import explicit_kernels, rbf_kernels, samples
+
+a, z, v = vectors("a z v")  # the centre, φ of any point, and any other point or centre
+R, C, rho, diagonal, other = reals("R C rho diagonal other")
+x, x_j, alpha, alpha_j = vectors("x", "i"), vectors("x", "j"), reals("alpha", "i"), reals("alpha", "j")
+
+Q = total(total(alpha * alpha_j * (x @ x_j), "i"), "j")
+equations_10_11 = R - sqrt(Q - 2 * total(alpha * (x @ z)) + z @ z)
+squared_12 = diagonal + Q + 2 * -rho
+TWO_POINTS = {"rows": 2, "x": [(1, 0), (0, 1)], "alpha": [1 / 2, 1 / 2], "a": (1 / 2, 1 / 2), "C": 1}
+TWO_POINTS |= {"rho": 1 / 2, "diagonal": 1, "R": 1, "z": (0, 0), "v": (1, 1), "other": 1}
+
+
+def let_a_be_the_centre(proof, *seen_by):
+    """a = Σ α φ(x), in its inner products with itself, each row and the vectors given. So Q = ‖a‖²."""
+    proof.let(all_of(a @ point == total(alpha * (x @ point)) for point in (a, x_j, *seen_by)))
+    proof.let(a @ a == total(alpha_j * (x_j @ a), "j"))
+    proof.for_example(**TWO_POINTS)
+    proof.add_up(alpha_j * (a @ x_j) == total(alpha_j * alpha * (x @ x_j)), "j")
+
+
+def kkt(loss):
+    """Of either problem: a row with a loss has α = C, and one with room to spare has α = 0."""
+    box = (0 <= alpha) & (alpha <= C)
+    return (total(alpha) == 1) & box & implies(loss > 0, alpha == C) & implies(loss < 0, alpha == 0)
+
+
+def beyond(centre, radius_squared):
+    return (x - centre) @ (x - centre) - radius_squared
+
+
+def cost(centre, radius_squared):
+    """What the smallest sphere minimises."""
+    return radius_squared + C * total(maximum(0, beyond(centre, radius_squared)))
+
+
+def conclude_that_no_sphere_costs_less(proof, radius_squared):
+    own, others = beyond(a, radius_squared), beyond(v, other)
+    proof.add_up(C * maximum(0, own) == alpha * own)
+    proof.add_up(C * maximum(0, others) >= alpha * others)
+    proof.conclude(cost(a, radius_squared) + (a - v) @ (a - v) <= cost(v, other))
+
+
+@theorem
+def test_10_and_11(proof):
+    """As printed: for any kernel, (10)–(11) is R − ‖φ(z) − a‖, where a = Σ α φ(x) is the centre."""
+    let_a_be_the_centre(proof, z)
+    proof.conclude(equations_10_11 == R - norm(z - a))
+
+
+@theorem
+def test_that_is_the_distance(proof):
+    """As printed: R − ‖φ(z) − a‖ is the least distance from φ(z) to the sphere, positive inside."""
+    proof.let(R >= 0)
+    # v runs from the centre to any point of the sphere, and z from the centre to φ(z).
+    proof.assume(norm(v) == R)
+    along = (z @ v >= 0) & ((z @ v) ** 2 == (z @ z) * R**2)
+    proof.conclude(abs(R - norm(z)) <= norm(z - v), implies(along, abs(R - norm(z)) == norm(z - v)))
+
+
+@theorem
+def test_12(proof):
+    """As printed: for a constant K(x, x), the one-class SVM gives the smallest sphere, of radius (12)."""
+    let_a_be_the_centre(proof, v)
+    proof.assume(x @ x == diagonal, kkt(rho - a @ x))
+    proof.note(Q == a @ a, beyond(a, squared_12) == 2 * (rho - a @ x))
+    conclude_that_no_sphere_costs_less(proof, squared_12)
+
+
+@theorem
+def test_any_kernel(proof):
+    """Where K(x, x) varies, a is the smallest sphere's centre if α are that sphere's own multipliers."""
+    let_a_be_the_centre(proof, v)
+    proof.assume(kkt(beyond(a, R**2)))
+    proof.for_example(**TWO_POINTS | {"x": [(1, 0), (-1, 0)], "a": (0, 0)})
+    conclude_that_no_sphere_costs_less(proof, R**2)
+
+
+@counterexample(rows=2, x=[(1,), (2,)], alpha=[1, 0], a=(1,), C=2, rho=1, R=1, v=(1.5,), other=Fraction(1, 4))
+def test_the_machine_for_any_kernel(proof):
+    """Where K(x, x) varies, the one-class SVM's multipliers give that centre too."""
+    let_a_be_the_centre(proof)
+    # With C ≥ 1, the best sphere about a is the least that holds every row.
+    proof.assume(
+        kkt(rho - a @ x), C >= 1, beyond(a, R**2) <= 0, total(where(beyond(a, R**2) == 0, 1, 0)) >= 1
+    )
+    proof.conclude(cost(a, R**2) <= cost(v, other))
 
 
 @st.composite
-def problems(draw):
+def problems(draw, kernels=rbf_kernels):
     X = draw(samples())
     # 1/C points may lie outside. Were that a whole number, the radius would not be unique.
-    return X, 1 / (draw(st.integers(0, len(X) - 1)) + 0.4), draw(rbf_kernels)
+    return X, 1 / (draw(st.integers(0, len(X) - 1)) + 0.4), draw(kernels)
 
 
 def centre_error(*solutions):
@@ -36,24 +121,41 @@ def unseen(X):
     return np.vstack([X, np.random.default_rng(0).uniform(-1.5, 1.5, (4, X.shape[1]))])
 
 
-@for_all(problems(), solves=True)
-def test_against_the_smallest_sphere_in_coordinates(problem, evidence):
-    X, C, kernel = problem
-    machine, sphere = models.ocsvm_dual(*problem).solve(), models.sphere_primal(*problem).solve()
-    phi = features(kernel, unseen(X))
+def assert_is_the_distance(solution, problem, evidence):
+    X, price, kernel = problem
+    sphere, phi = models.sphere_primal(*problem).solve(), features(kernel, unseen(X))
     from_centre = np.linalg.norm(phi - sphere.alpha @ phi[: len(X)], axis=1)
-    radius = np.sort(from_centre[: len(X)])[::-1][int(1 / C)]
+    radius, size = np.sort(from_centre[: len(X)])[::-1][int(1 / price)], np.linalg.norm(phi, axis=1).max() + 1
+    computed = solution.distance(unseen(X))
     # An error in the centre moves both the radius and the distance from the centre.
-    tol = 2 * centre_error(machine, sphere)
-    evidence.close(machine.distance(unseen(X)), radius - from_centre, tol=tol, scale=1, what="(10)-(12)")
+    tol = 2 * centre_error(solution, sphere)
+    evidence.close(computed, radius - from_centre, tol=tol, scale=size, what="(10)-(12)")
+    values = {"rows": len(X), "x": phi[: len(X)], "z": phi[-1], "alpha": solution.alpha, "R": solution.radius}
+    proved = approximately(equations_10_11, values)
+    evidence.close(computed[-1], proved, tol=ROUNDING_TOL**0.5, scale=size, what="proved (10)-(11)")  # a root
+    return values
 
 
-@for_all(problems(), solves=True)
+@for_all(problems(), solves=True, supports="test_12")
+def test_against_the_smallest_sphere_in_coordinates(problem, evidence):
+    machine = models.ocsvm_dual(*problem).solve()
+    values = assert_is_the_distance(machine, problem, evidence) | {"diagonal": 1, "rho": machine.rho}
+    evidence.close(machine.radius**2, approximately(squared_12, values), tol=ROUNDING_TOL, what="proved (12)")
+
+
+@for_all(problems(explicit_kernels), solves=True, supports="test_any_kernel")
+def test_linear_and_polynomial_kernels(problem, evidence):
+    assert_is_the_distance(models.sphere_dual(*problem).solve(), problem, evidence)
+
+
+@for_all(problems(), solves=True, supports="test_12")
 def test_the_four_models_against_libsvm(problem, evidence):
-    X, C, kernel = problem
-    libsvm = OneClassSVM(gamma=0.5 / kernel.sigma**2, nu=1 / (len(X) * C), tol=1e-9, max_iter=10**6).fit(X)
-    weights, vectors = C * libsvm.dual_coef_[0], libsvm.support_vectors_  # it solves with Σα = 1/C
-    squared = weights @ kernel(vectors, vectors) @ weights
+    X, price, kernel = problem
+    libsvm = OneClassSVM(gamma=0.5 / kernel.sigma**2, nu=1 / (len(X) * price), tol=1e-9, max_iter=10**6).fit(
+        X
+    )
+    weights, support = price * libsvm.dual_coef_[0], libsvm.support_vectors_  # it solves with Σα = 1/C
+    squared = weights @ kernel(support, support) @ weights
     for build, optimum in (
         (models.ocsvm_primal, -squared / 2),
         (models.ocsvm_dual, -squared / 2),
@@ -64,5 +166,5 @@ def test_the_four_models_against_libsvm(problem, evidence):
         solution = model.solve()
         # libsvm keeps its kernel in float32: 1e-6 is its best, and the square root of that for the centre.
         evidence.close(model.problem.value, optimum, tol=1e-6, scale=1, what=build.__name__)
-        values = solution.decision_function(unseen(X)), C * libsvm.decision_function(unseen(X))
+        values = solution.decision_function(unseen(X)), price * libsvm.decision_function(unseen(X))
         evidence.close(*values, tol=1e-3, scale=1, what="decision function")

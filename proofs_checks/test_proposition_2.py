@@ -1,33 +1,118 @@
-"""proposition-2.
+"""proposition-2: when the widest margin between the shifted discs gives back the original plane.
 
-Statement. If 2‖c_m‖ ≤ R, the widest margin between the shifted discs gives back the original plane.
-
-Assumptions. p > 0, which any margin presupposes, and whole discs, not samples from them.
-Sharpened. The plane comes back exactly when m ≤ r, and the margin is √(p² + (m − r)₊²).
+A margin presupposes p > 0. We read "c_p is constant" as: every point is shifted by the same c_p.
 """
 
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
-import sympy as sp
 
 from svml_theory import geometry
 
 from . import oracles
-from .harness import exact, for_all
+from .discs import (
+    DISC,
+    EITHER_SIDE,
+    R,
+    c,
+    c_m,
+    c_p,
+    centre,
+    h,
+    m,
+    margin_squared,
+    on_disc,
+    p,
+    r,
+    side,
+    squared,
+    w,
+    x,
+)
+from .harness import counterexample, for_all, theorem
 from .oracles import CONIC_TOL, ROUNDING_TOL
+from .prover import approximately, implies, minimum, norm, parallel, reals, sqrt, vectors, where
 from .strategies import discs
-from .symbols import R, at, is_zero, m, p, r, vector
 
-proved_margin = at(sp.sqrt(p**2 + sp.Max(m - r, 0) ** 2))
+v, z = vectors("v z")
+offset, extra = reals("offset extra")
+PRINTED_CONDITION = 2 * norm(c_m) <= R
+tilted = c - where(m <= r, 1, r / m) * (c - c_p)  # what is left of c, once the disc has taken up what it can
+
+
+def is_the_widest_margin(q):
+    """The plane through the disc's centre with the normal q has the margin ‖q‖, and no other has as much."""
+    attained = implies(on_disc(x), side * q @ (x + side * c - centre) >= q @ q)
+    # The copies hold the points centre ± q. Take any plane v·x + offset = 0 that clears both by ‖q‖.
+    held = on_disc(centre + q - c) & on_disc(centre - q + c)
+    clearance = minimum(v @ (centre + q) + offset, -(v @ (centre - q) + offset))
+    as_wide = (v @ v == 1) & (clearance >= 0) & (clearance**2 >= q @ q)
+    return q @ q > 0, attained, held, implies(as_wide, parallel(v, q) & (v @ centre + offset == 0))
+
+
+@theorem
+def test_as_printed(proof):
+    """As printed: if 2‖c_m‖ ≤ R, the original plane has the widest margin. It is p, whatever c_m is."""
+    proof.let(DISC, EITHER_SIDE)
+    proof.assume(p > 0, PRINTED_CONDITION)
+    proof.conclude(*is_the_widest_margin(c_p))
+
+
+@theorem
+def test_the_margin_for_any_shift(proof):
+    """For any shift with p > 0, the widest margin is √(p² + (m − r)₊²)."""
+    proof.let(DISC, EITHER_SIDE)
+    proof.assume(p > 0)
+    proof.conclude(*is_the_widest_margin(tilted), squared(tilted) == margin_squared(c))
+
+
+@theorem
+def test_sharpened(proof):
+    """Sharpened: the original plane comes back if and only if p > 0 and m ≤ r."""
+    proof.let(DISC)
+    proof.conclude(((squared(tilted) > 0) & parallel(tilted, w)) == ((p > 0) & (m <= r)))
+
+
+@counterexample(w=(0, 1), h=0, R=1, c=(1, 1))
+def test_the_condition_is_necessary(proof):
+    """The original plane comes back only if 2‖c_m‖ ≤ R."""
+    proof.let(DISC, p > 0)
+    proof.assume(parallel(tilted, w))
+    proof.conclude(PRINTED_CONDITION)
+
+
+def margin_of(normal, upper):
+    """Of a plane through the origin, between these points and their mirror images."""
+    return minimum(*(normal @ point for point in upper)) / norm(normal)
+
+
+@counterexample(w=(0, 0, 1), h=0, R=4, c=(0, 2, 1), x=(4, 0, 0), z=(0, 1, 0), v=(0, 1, 1))
+def test_for_a_sample(proof):
+    """No plane beats the original one for a sample ±x, ±z from the disc either."""
+    proof.let(DISC, h == 0, on_disc(x), on_disc(z), squared(x) == R**2)
+    proof.assume(w @ c > 0, PRINTED_CONDITION)
+    upper = [x + c, -x + c, z + c, -z + c]
+    proof.conclude(margin_of(v, upper) <= margin_of(w, upper))
+
+
+@counterexample(w=(0, 1), h=0, R=1, c=(Fraction(1, 2), 1), x=(1, 0), extra=1, v=(1, 2), offset=1)
+def test_when_c_p_is_not_constant(proof):
+    """No plane beats the original one if c_p grows from one end of a diameter to the other."""
+    proof.let(DISC, h == 0, on_disc(x), squared(x) == R**2)
+    proof.assume(w @ c > 0, PRINTED_CONDITION, extra >= 0)
+    ends = (-x, c), (x, c + extra * c_p)  # each with its shift
+    clearances = [sign * (v @ (end + sign * shift) + offset) for end, shift in ends for sign in (1, -1)]
+    proof.conclude(minimum(*clearances) / norm(v) <= p)  # p is the original plane's margin
 
 
 def assert_widest_margin_has_normal(direction, case, evidence):
     """`direction` has the length of the margin, so this is the margin that a wrong angle would cost."""
-    _, normal, free_term = oracles.widest_margin(*oracles.shifted_discs(case))
+    widest, normal, free_term = oracles.widest_margin(*oracles.shifted_discs(case))
     limits = {"tol": 2 * CONIC_TOL, "scale": case.size}
     evidence.close(normal @ direction, np.linalg.norm(direction), what="normal", **limits)
     evidence.close(normal @ oracles.disc(case).centre + free_term, 0, what="position", **limits)
+    evidence.close(geometry.disc_margin(*case.arguments), widest, what="margin", **limits)
 
 
 def parts_of_shift(case):
@@ -35,33 +120,9 @@ def parts_of_shift(case):
     return along, case.c - along
 
 
-def assert_widest_margin_exactly(upper, normal, weights):
-    """The lower class is −upper. A hull point on the normal bounds the margin; the plane attains it."""
-    assert min(weights) >= 0 and sum(weights) == 1
-    nearest = sum((weight * x for weight, x in zip(weights, upper, strict=True)), 0 * normal)
-    assert nearest == normal
-    assert all(normal.dot(x) >= normal.dot(normal) for x in upper)
-
-
-@exact
-def test_the_margin_is_the_distance_from_c_to_the_disc():
-    rho, theta = sp.symbols("rho theta", nonnegative=True)
-    gap = sp.Matrix([m - rho * sp.cos(theta), rho * sp.sin(theta), p])  # from a point of the disc, ρ ≤ r
-    assert gap.subs({rho: m, theta: 0}) == sp.Matrix([0, 0, p])  # if m ≤ r: along w, so the plane comes back
-    room = (r - rho) * (2 * m - r - rho) + 4 * m * rho * sp.sin(theta / 2) ** 2  # if m > r: never negative
-    assert is_zero(gap.dot(gap) - (p**2 + (m - r) ** 2) - room)
-
-
-@exact
-def test_the_printed_condition_implies_the_sharp_one():
-    offset, spare = sp.symbols("offset spare", nonnegative=True)
-    c_m_squared = R**2 / 4 - spare  # this is m² + offset², and r² is R² − offset²
-    assert sp.expand((R**2 - offset**2) - (c_m_squared - offset**2)).is_positive
-
-
-@for_all(discs())
-def test_as_printed(case, evidence):
-    # Pull the plane and the shift in until they meet the condition, often only just.
+@for_all(discs(), supports="test_as_printed")
+def test_shifts_that_meet_the_condition(case, evidence):
+    # Pull the plane and the shift in until they meet it, often only just.
     along, inside = parts_of_shift(case)
     factor = min(1, case.R / 2 / (np.linalg.norm(geometry.c_m(case.w, case.b, case.c)) or case.R))
     pulled_in = replace(case, b=factor * case.b, c=along + factor * inside)
@@ -69,31 +130,15 @@ def test_as_printed(case, evidence):
     assert geometry.keeps_plane(*pulled_in.arguments) == (case.p > 0)
 
 
-@exact
-def test_the_condition_is_not_necessary_but_some_condition_is():
-    ends = [vector(-1, 0), vector(1, 0)]  # R = 1
-    assert_widest_margin_exactly([x + vector(1, 1) for x in ends], vector(0, 1), [1, 0])
-    assert_widest_margin_exactly([x + vector(2, 1) for x in ends], vector(1, 1), [1, 0])
-    assert geometry.keeps_plane([0, 1], 0, [1, 1], 1)
-    assert not geometry.keeps_plane([0, 1], 0, [2, 1], 1)
+@for_all(discs(), supports="test_the_margin_for_any_shift")
+def test_the_library_computes_that_margin(case, evidence):
+    proved = approximately(sqrt(margin_squared(c)), case.values)
+    evidence.close(
+        geometry.disc_margin(*case.arguments), proved, tol=ROUNDING_TOL, scale=case.size, what="margin"
+    )
 
 
-@exact
-def test_counterexample_for_a_sample_from_the_disc():
-    sample, c = [vector(4, 0, 0), vector(-4, 0, 0), vector(0, 1, 0), vector(0, -1, 0)], vector(0, 2, 1)
-    assert 2 * c[1] == max(x.norm() for x in sample)
-    assert_widest_margin_exactly([x + c for x in sample], vector(0, 1, 1), [0, 0, 0, 1])
-
-
-@for_all(discs())
-def test_the_sharp_margin(case, evidence):
-    margin = geometry.disc_margin(*case.arguments)
-    widest, _, _ = oracles.widest_margin(*oracles.shifted_discs(case))
-    evidence.close(margin, widest, tol=CONIC_TOL, scale=case.size, what="margin")
-    evidence.close(margin, proved_margin(case), tol=ROUNDING_TOL, scale=case.size, what="closed form")
-
-
-@for_all(discs())
+@for_all(discs(), supports="test_sharpened")
 def test_the_normal_tilts_exactly_when_m_exceeds_r(case, evidence):
     along, inside = parts_of_shift(case)
     overhang = max(case.m - case.r, 0)

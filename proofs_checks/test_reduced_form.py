@@ -1,60 +1,108 @@
-"""reduced-form (beyond the slides).
+"""reduced-form (beyond the slides): for a finite C, two problems without duplication have SVML's optimum.
 
-Statement. With ε = t w·φ(c) − 1, these two problems without duplication have SVML's optimum:
-
-    min ½‖w‖² + C Σ max(0, |f(x_i)| − ε, −2ε)
-    max s − ½‖Σ β_i φ(x_i) + t s φ(c)‖²   s.t.  Σβ = 0,  |β_i| ≤ C,  ‖β‖₁ ≤ s ≤ 2nC − ‖β‖₁
-
-Assumptions. C is finite.
+min ½‖w‖² + C Σ max(0, |f(x_i)| − ε, −2ε)
+max s − ½‖Σ β_i φ(x_i) + t s φ(c)‖²   s.t.  Σβ = 0,  |β_i| ≤ C,  ‖β‖₁ ≤ s ≤ 2nC − ‖β‖₁
 """
 
 import cvxpy as cp
-import sympy as sp
 
 import svml_theory
 
-from .accuracy import gap
-from .harness import exact, for_all_solved
-from .oracles import CONIC_TOL, FeatureSpace, precise_optimum
-from .strategies import instances
+from .accuracy import gap, summed_size
+from .harness import for_all_solved, theorem
+from .optimum import (
+    BALANCED,
+    WITH_A_TUBE,
+    all_prices,
+    beta,
+    down,
+    epsilon,
+    f,
+    price,
+    primal,
+    row,
+    s,
+    u,
+    up,
+    values_of,
+    w,
+    x,
+    z,
+)
+from .oracles import CONIC_TOL, ROUNDING_TOL, FeatureSpace, precise_optimum
+from .prover import approximately, maximum, reals, total, where
+from .strategies import generalised, small_instances
+
+loss = maximum(0, abs(f) - epsilon, -2 * epsilon)
+reduced_primal = w @ w / 2 + total(price * loss)
+weighted = generalised(small_instances())
 
 
-@exact
-def test_two_hinges_make_one_maximum():
-    # A sum of two maxima is the maximum of the four sums.
-    f, epsilon = sp.symbols("f epsilon", real=True)
-    hinges = (0, 1 - (f + epsilon + 1)), (0, 1 + (f - epsilon - 1))
-    assert {up + down for up in hinges[0] for down in hinges[1]} == {
-        0,
-        f - epsilon,
-        -f - epsilon,
-        -2 * epsilon,
-    }
+def reduced_constraints(beta, s):
+    length = total(abs(beta))
+    return total(beta) == 0, abs(beta) <= price, length <= s, s <= 2 * all_prices - length
 
 
-@for_all_solved(instances())
-def test_the_reduced_primal(solution, evidence):
+@theorem
+def test_the_primal(proof):
+    """For every w and b, the primal's value is ½‖w‖² + C Σ max(0, |f(x_i)| − ε, −2ε)."""
+    proof.for_example(**WITH_A_TUBE)
+    proof.note(row.slack() == loss)
+    proof.add_up(price * row.slack() == price * loss)
+    proof.conclude(primal() == reduced_primal)
+
+
+@theorem
+def test_from_the_dual(proof):
+    """Feasible multipliers give a β and an s that meet the reduced dual's constraints, at the same value."""
+    proof.assume(BALANCED, row.in_the_box())
+    proof.for_example(**WITH_A_TUBE)
+    proof.add_up(abs(beta) <= up + down)
+    proof.add_up(up + down <= 2 * price - abs(beta))
+    same_w = total((up * (x + u) - down * (x - u)) @ z) == total(beta * (x @ z)) + s * (u @ z)
+    proof.conclude(*reduced_constraints(beta, s), same_w)
+
+
+@theorem
+def test_to_the_dual(proof):
+    """Every β and s that meet those constraints come from feasible multipliers."""
+    beta, s = reals("beta", "i"), reals("s")
+    proof.assume(*reduced_constraints(beta, s))
+    # Both multipliers of a row rise by the same share of the room that β leaves them.
+    room = 2 * total(price - abs(beta))
+    share = where(room > 0, (s - total(abs(beta))) / room, 0)
+    up, down = ((abs(beta) + sign * beta) / 2 + share * (price - abs(beta)) for sign in (1, -1))
+    proof.note((0 <= share) & (share <= 1))
+    proof.conclude(*((0 <= alpha) & (alpha <= price) for alpha in (up, down)))
+    proof.conclude(up - down == beta, total(up) == total(down), total(up + down) == s)
+
+
+@for_all_solved(small_instances(), general=weighted, supports="test_the_primal")
+def test_the_reduced_primal_has_that_optimum(solution, evidence):
     space, unit = FeatureSpace(solution.instance), solution.objective
-    w, b = cp.Variable(len(space.shift)), cp.Variable()
-    epsilon = space.shift @ w - 1
-    losses = cp.maximum(0, cp.abs(space.x @ w + b) - epsilon, -2 * epsilon)
+    normal, free_term = cp.Variable(len(space.shift)), cp.Variable()
+    tube = space.shift @ normal - 1
+    losses = cp.maximum(0, cp.abs(space.x @ normal + free_term) - tube, -2 * tube)
     optimum = precise_optimum(
-        cp.Problem(cp.Minimize((cp.sum_squares(w) / 2 + solution.instance.C * cp.sum(losses)) / unit))
+        cp.Problem(cp.Minimize((cp.sum_squares(normal) / 2 + space.prices @ losses) / unit))
     )
-    evidence.close(optimum, 1, tol=CONIC_TOL + gap(solution), scale=1, what="reduced primal")
+    evidence.close(optimum, 1, tol=CONIC_TOL + gap(solution), what="reduced primal")
+    scale = unit + space.prices.sum() * summed_size(solution) * space.size  # C magnifies the rounding of f
+    proved = approximately(reduced_primal, values_of(solution))
+    evidence.close(solution.objective, proved, tol=ROUNDING_TOL, scale=scale, what="proved primal")
 
 
-@for_all_solved(instances())
-def test_the_reduced_dual(solution, evidence):
-    space, n, unit = FeatureSpace(solution.instance), solution.instance.n, solution.objective
-    beta, s, C = cp.Variable(n), cp.Variable(), solution.instance.C / unit  # all in units of the optimum
-    w = unit**0.5 * (space.x.T @ beta + s * space.shift)
-    constraints = [cp.sum(beta) == 0, cp.abs(beta) <= C, cp.norm1(beta) <= s, s <= 2 * n * C - cp.norm1(beta)]
-    optimum = precise_optimum(cp.Problem(cp.Maximize(s - cp.sum_squares(w) / 2), constraints))
-    evidence.close(optimum, 1, tol=CONIC_TOL + gap(solution), scale=1, what="reduced dual")
+@for_all_solved(small_instances(), general=weighted, supports="test_to_the_dual")
+def test_the_reduced_dual_has_that_optimum(solution, evidence):
+    space, unit = FeatureSpace(solution.instance), solution.objective
+    beta, s, C = cp.Variable(len(space.x)), cp.Variable(), space.prices / unit  # all in units of the optimum
+    normal, length = unit**0.5 * (space.x.T @ beta + s * space.shift), cp.norm1(beta)
+    constraints = [cp.sum(beta) == 0, cp.abs(beta) <= C, length <= s, s <= 2 * C.sum() - length]
+    optimum = precise_optimum(cp.Problem(cp.Maximize(s - cp.sum_squares(normal) / 2), constraints))
+    evidence.close(optimum, 1, tol=CONIC_TOL + gap(solution), what="reduced dual")
 
 
-@for_all_solved(instances())
+@for_all_solved(small_instances(), general=weighted, supports="test_from_the_dual")
 def test_the_fast_solver_which_works_on_this_form(solution, evidence):
     fast = svml_theory.solve(solution.instance)
     assert fast.certificate.optimal, f"svml_theory.solve: {fast.certificate}"

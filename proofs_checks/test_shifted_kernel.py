@@ -1,53 +1,45 @@
-"""shifted-kernel: equations (1)–(3).
-
-Statement. The inner product of two shifted points is
-K_o(x_i,x_j) + y_j t K_o(x_i,c) + y_i t K_o(c,x_j) + y_i y_j t² K_o(c,c), and that of a shifted
-point with an unshifted one is K_o(x_i,x) + y_i t K_o(c,x).
-
-Assumptions. None beyond K_o(x,z) = φ(x)·φ(z).
-"""
+"""shifted-kernel: equations (1)–(3). The vectors lie in feature space, so u @ v is a value of K_o."""
 
 import numpy as np
-import sympy as sp
 
-from .harness import exact, for_all
+from .harness import for_all, theorem
 from .oracles import ROUNDING_TOL, FeatureSpace
-from .strategies import explicit_kernels, instances
-from .symbols import is_zero
+from .prover import approximately, reals, vectors
+from .strategies import explicit_kernels, generalised, small_instances
 
-SYMBOLS = K_ij, K_ic, K_cj, K_cc, y_i, y_j, t = sp.symbols("K_ij K_ic K_cj K_cc y_i y_j t")
-SHIFTED = K_ij + y_j * t * K_ic + y_i * t * K_cj + y_i * y_j * t**2 * K_cc
-CROSS = K_ij + y_i * t * K_cj
-
-
-@exact
-def test_the_formulas_expand_the_inner_products():
-    # One coordinate is enough: both sides are sums over the coordinates of φ.
-    x_i, x_j, c = sp.symbols("x_i x_j c")
-    base = {K_ij: x_i * x_j, K_ic: x_i * c, K_cj: c * x_j, K_cc: c * c}
-    assert is_zero(SHIFTED.subs(base) - (x_i + y_i * t * c) * (x_j + y_j * t * c))
-    assert is_zero(CROSS.subs(base) - (x_i + y_i * t * c) * x_j)
+x_i, x_j, c = vectors("x_i x_j c")
+y_i, y_j, t = reals("y_i y_j t")
+shifted_kernel = x_i @ x_j + y_j * t * (x_i @ c) + y_i * t * (c @ x_j) + y_j * y_i * t**2 * (c @ c)
+cross_kernel = x_i @ x_j + y_i * t * (c @ x_j)
 
 
-@for_all(instances())
+@theorem
+def test_two_shifted_points(proof):
+    """As printed: (1)–(2) is the inner product of two shifted points."""
+    proof.conclude(shifted_kernel == (x_i + y_i * t * c) @ (x_j + y_j * t * c))
+
+
+@theorem
+def test_one_shifted_point(proof):
+    """As printed: (3) is the inner product of a shifted point with one that is not."""
+    proof.conclude(cross_kernel == (x_i + y_i * t * c) @ x_j)
+
+
+@for_all(small_instances() | generalised(small_instances()), supports="test_two_shifted_points")
 def test_the_library_computes_those_formulas(instance, evidence):
-    X, c, K, y = np.tile(instance.X, (2, 1)), instance.c[None], instance.kernel, instance.y
-    values = K(X, X), K(X, c), K(c, X), K(c, c), y[:, None], y, instance.t
-    shifted, cross = sp.lambdify(SYMBOLS, (SHIFTED, CROSS))(*values)
-    limits = {"tol": ROUNDING_TOL, "scale": FeatureSpace(instance).size ** 2}
-    evidence.close(instance.shifted_gram(), shifted, what="(1)-(2)", **limits)
-    evidence.close(instance.cross_kernel(X), cross, what="(3)", **limits)
-
-
-@for_all(instances())
-def test_against_explicitly_shifted_features(instance, evidence):
-    space = FeatureSpace(instance)
+    space, n = FeatureSpace(instance), instance.n
+    gram, cross = instance.shifted_gram(), instance.cross_kernel(instance.X)
     limits = {"tol": ROUNDING_TOL, "scale": space.size**2}
-    evidence.close(instance.shifted_gram(), space.shifted @ space.shifted.T, what="(1)-(2)", **limits)
+    for i, j in np.random.default_rng(0).integers(2 * n, size=(4, 2)):
+        values = {"x_i": space.x[i % n], "x_j": space.x[j % n], "c": space.shift / instance.t}
+        values |= {"y_i": space.y[i], "y_j": space.y[j], "t": instance.t}
+        evidence.close(gram[i, j], approximately(shifted_kernel, values), what="proved (1)-(2)", **limits)
+        evidence.close(cross[i, j % n], approximately(cross_kernel, values), what="proved (3)", **limits)
+    evidence.close(gram, space.shifted @ space.shifted.T, what="(1)-(2)", **limits)
     evidence.close(instance.cross_kernel(space.Z), space.shifted @ space.z.T, what="(3)", **limits)
 
 
-@for_all(instances(explicit_kernels))
+@for_all(small_instances(explicit_kernels), supports="test_two_shifted_points")
 def test_the_library_feature_maps_have_that_kernel(instance, evidence):
     shifted, scale = instance.shifted_features(), FeatureSpace(instance).size ** 2
     evidence.close(

@@ -1,9 +1,6 @@
-"""small-shift (beyond the slides).
+"""small-shift (beyond the slides): with a hard margin and a small t, it does not matter which row c is.
 
-Statement. The surface is Σ (K_o⁻¹1)_i K_o(x_i,x) = 1, whichever row c = x_j is.
-
-Assumptions. A hard margin, an invertible Gram matrix, and 0 < t‖e_j − a‖₁ ≤ 1 with
-a = K_o⁻¹1 / (1ᵀK_o⁻¹1).
+G is the Gram matrix, which must be invertible, and a = G⁻¹1/(1ᵀG⁻¹1).
 """
 
 from dataclasses import replace
@@ -14,8 +11,46 @@ from hypothesis import strategies as st
 from svml_theory import Solution
 
 from .accuracy import w_error
-from .harness import for_all_solved
+from .harness import for_all_solved, theorem
+from .optimum import b, beta, down, epsilon, f, hard_kkt, row, s, u, up, w, x, z
+from .prover import all_of, implies, reals, total, vectors
 from .strategies import between, spread_instances
+
+v = vectors("v")  # Σ (G⁻¹1)_i φ(x_i), so that v·φ(x_i) = 1 for every row
+t, size = reals("t size")  # size is 1ᵀG⁻¹1, which is ‖v‖²
+a, e = reals("a e", "i")  # e is 1 for the row that c is, and otherwise 0
+
+
+@theorem
+def test_the_surface(proof):
+    """If c = x_j and 0 < t‖e_j − a‖₁ ≤ 1, the surface is Σ (G⁻¹1)_i K_o(x_i,z) = 1, whatever j is."""
+    proof.let(*hard_kkt(v), v @ x == 1, size == v @ v, total(a) == 1, v @ w == size * total(a * (x @ w)))
+    proof.let(total(e) == 1, all_of(u @ seen_by == t * total(e * (x @ seen_by)) for seen_by in (w, v)))
+    proof.assume(t > 0, t * total(abs(e - a)) <= 1)
+    proof.for_example(
+        rows=1,
+        x=[(1,)],
+        v=(1,),
+        u=(1,),
+        w=(1,),
+        z=(2,),
+        b=-1,
+        t=1,
+        size=1,
+        a=[1],
+        e=[1],
+        up=[1 / 2],
+        down=[1 / 2],
+    )
+    upper, lower = row.margins()
+    proof.add_up(up * upper + down * lower == up + down)
+    proof.add_up(beta * (x @ v) == beta)
+    proof.add_up(e * (x @ v) == e)
+    proof.add_up((e - a) * f <= abs(e - a) * epsilon)
+    proof.note(w @ w == s, w @ v == s * t, epsilon >= 0, t * total((e - a) * f) <= epsilon, size > 0)
+    proof.recall(implies((w @ v == t * (w @ w)) & (t * (w @ v) >= v @ v), t * w == v))
+    proof.note(t * (w @ v) >= v @ v, t * w == v, t * (w @ x) == 1, epsilon == 0, t * b == -1)
+    proof.conclude(t * (w @ z + b) == v @ z - 1)
 
 
 def interpolating_weights(instance):
@@ -30,7 +65,7 @@ def small_shifts(draw):
     return replace(instance, c=instance.X[j], t=draw(st.just(1.0) | between(0.01, 1)) / (length or 1))
 
 
-@for_all_solved(small_shifts())
+@for_all_solved(small_shifts(), supports="test_the_surface")
 def test_the_surface_interpolates_the_constant(solution, evidence):
     instance = solution.instance
     Z = np.vstack([instance.X, np.random.default_rng(0).uniform(-1, 7, (20, 2))])

@@ -1,25 +1,56 @@
-"""svml-distance: equations (13)–(14).
+"""svml-distance: equations (13)–(14), the distance from φ(z) to the surface.
 
-Statement. The distance from φ(z) to the surface is
-|Σ y_i α_i K(x_i,z) + b| / (ΣΣ y_i y_j α_i α_j K(x_i,x_j))^½.
-
-Assumptions (our reading). The numerator uses (3) and the denominator (1)–(2), the sums run over the 2n
-copies, and the denominator of (13) is ‖w‖.
+We read the numerator of (14) with (3) and its denominator with (1)–(2), both summed over the 2n copies,
+and the denominator of (13) as ‖w‖. In this file a row is one copy, with its label y.
 """
 
 import numpy as np
 
 from .accuracy import summed_size
-from .harness import for_all_solved
+from .harness import for_all_solved, theorem
 from .oracles import FeatureSpace
-from .strategies import any_instances
+from .prover import approximately, implies, norm, reals, sqrt, total, vectors
+from .strategies import any_instances, generalised
+
+w, z, x = vectors("w z x")
+b = reals("b")
+copy_i, copy_j = vectors("copy", "i"), vectors("copy", "j")  # their inner products are (1)–(3)
+(alpha_i, y_i), (alpha_j, y_j) = reals("alpha y", "i"), reals("alpha y", "j")
+
+equation_13 = abs(w @ z + b) / norm(w)
+denominator = total(total(y_i * y_j * alpha_i * alpha_j * (copy_i @ copy_j), "i"), "j")
+equation_14 = abs(total(y_i * alpha_i * (copy_i @ z)) + b) / sqrt(denominator)
 
 
-@for_all_solved(any_instances)
+@theorem
+def test_13(proof):
+    """As printed: (13), |w·φ(z) + b|/‖w‖, is the least distance from φ(z) to a point of the hyperplane."""
+    proof.assume(w @ w > 0)
+    foot = z - (w @ z + b) / (w @ w) * w
+    proof.conclude(
+        implies(w @ x + b == 0, equation_13 <= norm(z - x)),
+        (w @ foot + b == 0) & (norm(z - foot) == equation_13),
+    )
+
+
+@theorem
+def test_14(proof):
+    """As printed: (14) equals (13) for w = Σ α y φ, summed over the copies."""
+    proof.let(w @ w > 0)
+    proof.assume(w @ z == total(alpha_i * y_i * (copy_i @ z)))
+    proof.assume(w @ copy_j == total(alpha_i * y_i * (copy_i @ copy_j)))
+    proof.assume(w @ w == total(alpha_j * y_j * (copy_j @ w), "j"))
+    proof.add_up(
+        alpha_j * y_j * (w @ copy_j) == total(alpha_j * y_j * alpha_i * y_i * (copy_i @ copy_j)), "j"
+    )
+    proof.conclude(equation_14 == equation_13)
+
+
+@for_all_solved(any_instances, general=generalised(any_instances), supports="test_14")
 def test_against_the_nearest_point_of_the_plane(solution, evidence):
     instance, space = solution.instance, FeatureSpace(solution.instance)
-    w = space.w(solution.alpha)
-    shortest_steps = np.linalg.lstsq(w[None], -(space.z @ w + solution.b)[None], rcond=None)[0]
+    normal = space.w(solution.alpha)
+    shortest_steps = np.linalg.lstsq(normal[None], -(space.z @ normal + solution.b)[None], rcond=None)[0]
     expected = np.linalg.norm(shortest_steps, axis=0)
 
     weights = instance.y * solution.alpha
@@ -27,8 +58,10 @@ def test_against_the_nearest_point_of_the_plane(solution, evidence):
     printed /= np.sqrt(weights @ instance.shifted_gram() @ weights)
     # ‖w‖² is a difference of terms of the size summed_size², each rounded at about 1e-14 of that.
     limits = {
-        "tol": 1e-13 * (summed_size(solution) / np.linalg.norm(w)) ** 2,
+        "tol": 1e-13 * (summed_size(solution) / np.linalg.norm(normal)) ** 2,
         "scale": space.size + expected.max(),
     }
+    proved = approximately(equation_13, {"w": normal, "z": space.z[0], "b": solution.b})
     evidence.close(printed, expected, what="(14) as printed", **limits)
     evidence.close(solution.distance(space.Z), expected, what="Solution.distance", **limits)
+    evidence.close(solution.distance(space.Z)[0], proved, what="proved (13)", **limits)

@@ -1,33 +1,66 @@
-"""svr-equivalence (beyond the slides).
+"""svr-equivalence (beyond the slides): the optimum also solves a support vector regression.
 
-Statement. u = w − tsφ(c), with the same b, solves ε-insensitive support vector regression for the targets
-−ts K_o(c,x_i), the tube |ε| and the same C.
-
-Assumptions. C is finite. The targets and the tube depend on the solution, so this is no way to compute it.
+The targets and the tube depend on the solution, so this is no way to compute it.
 """
 
 import cvxpy as cp
 import numpy as np
 
 from .accuracy import gap
-from .harness import for_all_solved
+from .harness import for_all_solved, theorem
+from .optimum import WITH_A_TUBE, b, beta, epsilon, f, kkt, price, s, u, w, x, z
 from .oracles import CONIC_TOL, FeatureSpace, precise_optimum
-from .strategies import SLIDES_SETTINGS, instances
+from .prover import maximum, reals, total
+from .strategies import SLIDES_SETTINGS, generalised, small_instances
+
+other_b = reals("other_b")  # z and this are any other regression
 
 
-@for_all_solved(instances(), SLIDES_SETTINGS[0])
+def residual(normal, free_term):
+    return normal @ x + free_term - -s * (u @ x)
+
+
+def loss(normal, free_term):
+    return price * maximum(0, abs(residual(normal, free_term)) - abs(epsilon))
+
+
+def regression(normal, free_term):
+    return normal @ normal / 2 + total(loss(normal, free_term))
+
+
+@theorem
+def test_it_solves_the_regression(proof):
+    """w − tsφ(c) and b solve ε-SVR for the targets −ts K_o(c,x_i), the tube |ε| and the same finite C."""
+    ours, others = (w - s * u, b), (z, other_b)
+    proof.let(*kkt(z))
+    proof.for_example(**WITH_A_TUBE, other_b=0)
+    proof.note(abs(beta) <= price)
+    proof.add_up(loss(*ours) == -beta * f - abs(beta) * abs(epsilon))
+    proof.add_up(loss(*others) >= -beta * residual(*others) - abs(beta) * abs(epsilon))
+    distance = ours[0] - z
+    proof.conclude(regression(*ours) + distance @ distance / 2 <= regression(*others))
+
+
+@for_all_solved(
+    small_instances(),
+    SLIDES_SETTINGS[0],
+    general=generalised(small_instances()),
+    supports="test_it_solves_the_regression",
+)
 def test_no_regression_does_better(solution, evidence):
-    space, C, s = FeatureSpace(solution.instance), solution.instance.C, solution.alpha.sum()
-    u, targets, tube = (
-        space.w(solution.alpha) - s * space.shift,
-        -s * space.x @ space.shift,
-        abs(solution.epsilon),
+    space, total_alpha, tube = FeatureSpace(solution.instance), solution.alpha.sum(), abs(solution.epsilon)
+    normal, targets = (
+        space.w(solution.alpha) - total_alpha * space.shift,
+        -total_alpha * space.x @ space.shift,
     )
-    ours = u @ u / 2 + C * np.maximum(np.abs(space.x @ u + solution.b - targets) - tube, 0).sum()
+    ours = normal @ normal / 2 + space.prices @ np.maximum(
+        np.abs(space.x @ normal + solution.b - targets) - tube, 0
+    )
     unit = solution.objective + ours
 
     # The regression's own dual: any feasible point of it is a lower bound, and cvxpy finds the best.
-    beta = cp.Variable(len(targets))  # in units of `unit`
-    dual = targets @ beta - tube * cp.norm1(beta) - cp.sum_squares(unit**0.5 * space.x.T @ beta) / 2
-    best = precise_optimum(cp.Problem(cp.Maximize(dual), [cp.sum(beta) == 0, cp.abs(beta) <= C / unit]))
-    evidence.close(ours / unit, best, tol=CONIC_TOL + 2 * gap(solution), scale=1, what="regression objective")
+    weights = cp.Variable(len(targets))  # in units of `unit`
+    dual = targets @ weights - tube * cp.norm1(weights) - cp.sum_squares(unit**0.5 * space.x.T @ weights) / 2
+    constraints = [cp.sum(weights) == 0, cp.abs(weights) <= space.prices / unit]
+    best = precise_optimum(cp.Problem(cp.Maximize(dual), constraints))
+    evidence.close(ours / unit, best, tol=CONIC_TOL + 2 * gap(solution), what="regression objective")

@@ -1,43 +1,67 @@
-"""table-1-clustering: row 0 of Table 1.
+"""table-1-clustering: row 0 of Table 1. This checks its figures against each other, not the experiment.
 
-Statement. The average ranks are 1.71, 1.93 and 2.36, and Friedman's statistic, 4.5, is not significant.
-
-Assumptions. The number of data sets is not printed, so every number up to 100 is tried. The statistic
-has no correction for ties. This checks the figures against each other, not the experiment.
+The number of data sets is not printed. Friedman's statistic has no correction for ties.
 """
-
-import math
-from fractions import Fraction
 
 from scipy import stats
 
 from svml_theory import ranks
 
-from .harness import exact, for_all
+from .harness import for_all, once, theorem
 from .oracles import ROUNDING_TOL
-from .table_1 import MAX_SETS, error_tables, rankings_with_friedman
+from .prover import approximately
+from .table_1 import (
+    MAX_SETS,
+    TABULATED,
+    N,
+    error_tables,
+    friedman_critical,
+    from_sums,
+    is_least,
+    prints_as,
+    rankings_with_friedman,
+    rs,
+    sv,
+    tsf,
+)
+
+RANKS, SUPPORT_RANKS = prints_as(rs, [1.71, 1.93, 2.36]), prints_as(sv, [2.83, 1.67, 1.5])
+FRIEDMAN = prints_as([tsf], [4.5])
 
 
-@for_all(error_tables)
+@theorem
+def test_the_ranks_and_the_statistic(proof):
+    """As printed: the ranks 1.71, 1.93, 2.36 and Friedman's 4.5 agree, for 21 data sets."""
+    proof.assume(N == 21, from_sums(rs, [36, 40.5, 49.5], 21))
+    proof.conclude(RANKS, FRIEDMAN)
+
+
+@theorem
+def test_the_support_vector_ranks(proof):
+    """As printed: the sv ranks 2.83, 1.67 and 1.5 fit 21 data sets too."""
+    proof.assume(from_sums(sv, [59.5, 35, 31.5], 21))
+    proof.conclude(SUPPORT_RANKS)
+
+
+@theorem
+def test_the_bold_marks(proof):
+    """As printed: the bold ranks, rs1 and sv3, are the least, and Friedman's statistic is not significant."""
+    proof.assume(TABULATED, RANKS, SUPPORT_RANKS, FRIEDMAN)
+    proof.conclude(is_least(rs[0], rs), is_least(sv[2], sv), tsf < friedman_critical)
+
+
+@for_all(error_tables, supports="test_the_ranks_and_the_statistic")
 def test_our_friedman_statistic_against_scipy(errors, evidence):
     ours = ranks.friedman(ranks.average_ranks(errors), len(errors))
     expected = stats.friedmanchisquare(*errors.T).statistic
     evidence.close(ours, expected, tol=ROUNDING_TOL, scale=errors.size, what="Friedman")
 
 
-@exact
-def test_some_number_of_data_sets_fits_the_row(evidence):
-    fits = [fit for fit in rankings_with_friedman("4.5") if fit.has_ranks("1.71", "1.93", "2.36")]
-    assert fits
+@once(supports="test_the_ranks_and_the_statistic")
+def test_every_ranking_that_fits_the_row(evidence):
+    fits = [fit for fit in rankings_with_friedman(4.5) if fit.meets(RANKS)]
+    assert 21 in [fit.N for fit in fits]
     for fit in fits:
-        assert abs(fit.friedman - Fraction("4.5")) <= Fraction(1, 200)
-        assert math.isclose(ranks.friedman([float(rank) for rank in fit.ranks], fit.N), fit.friedman)
+        ours = ranks.friedman([float(rank) for rank in fit.ranks], fit.N)
+        evidence.close(ours, approximately(tsf, fit.values), tol=ROUNDING_TOL, what="Friedman")
     evidence.findings.append(f"of N = 1 to {MAX_SETS} data sets, the row fits {'; '.join(map(str, fits))}")
-
-
-@exact
-def test_it_is_not_significant():
-    # With two degrees of freedom, P(χ² > x) = exp(−x/2). And exp(2.25) < 3^2.25 < 20, since 3⁹ < 20⁴.
-    assert 3**9 < 20**4
-    assert 4.5 < ranks.friedman_critical(3)
-    assert math.isclose(ranks.friedman_critical(3), 2 * math.log(20))

@@ -1,13 +1,7 @@
-"""table-1-manifold: row 1 of Table 1.
-
-Statement. The average ranks are 1.49, 2.98 and 1.53; Friedman's statistic is 33.09, and Nemenyi's are
-−4.82, 0.3 and 5.13.
-
-Assumptions. As for row 0. No number of data sets gives both these ranks and these statistics. The
-statistics agree with each other, so the ranks may have been averaged in another way.
-"""
+"""table-1-manifold: row 1 of Table 1. This checks its figures against each other, not the experiment."""
 
 import math
+from fractions import Fraction
 from itertools import permutations
 
 import numpy as np
@@ -16,25 +10,90 @@ from scipy import integrate, stats
 
 from svml_theory import ranks
 
-from .harness import exact, for_all
+from .harness import counterexample, for_all, once, theorem
 from .oracles import ROUNDING_TOL
+from .prover import approximately, reals
 from .strategies import between
-from .table_1 import MAX_SETS, error_tables, rankings_with_friedman
+from .table_1 import (
+    MAX_SETS,
+    TABULATED,
+    N,
+    error_tables,
+    friedman_critical,
+    from_sums,
+    is_least,
+    nemenyi_critical,
+    prints_as,
+    rankings_with_friedman,
+    rs,
+    sv,
+    tsf,
+    tsn,
+)
 
-PRINTED_RANKS, PRINTED_NEMENYI = ("1.49", "2.98", "1.53"), ("-4.82", "0.3", "5.13")
+RANKS, SUPPORT_RANKS = prints_as(rs, [1.49, 2.98, 1.53]), prints_as(sv, [1.51, 2.38, 2.11])
+FRIEDMAN, NEMENYI = prints_as([tsf], [33.09]), prints_as(tsn, [-4.82, 0.3, 5.13])
 
 
-@for_all(error_tables)
+@counterexample(N=23, rs1=Fraction("1.4905"), rs2=Fraction("2.97905"), rs3=Fraction("1.53045"))
+def test_as_printed(proof):
+    """As printed: the ranks 1.49, 2.98, 1.53 with Friedman's 33.09 give Nemenyi's −4.82, 0.3, 5.13."""
+    proof.assume(sum(rs) == 6, RANKS, FRIEDMAN)
+    proof.conclude(NEMENYI)
+
+
+@theorem
+def test_no_number_of_data_sets_fits(proof):
+    """Whatever N is, those ranks make Nemenyi's statistic for methods 1 and 3 negative, and not 0.3."""
+    proof.assume(N >= 1, RANKS)
+    proof.conclude(tsn[1] < 0)
+
+
+@theorem
+def test_corrected(proof):
+    """Corrected: the four statistics are those of 22 data sets with the ranks 1.55, 3.00 and 1.45."""
+    proof.assume(N == 22, from_sums(rs, [34, 66, 32], 22))
+    proof.conclude(prints_as(rs, [1.55, 3, 1.45]), FRIEDMAN, NEMENYI)
+
+
+@theorem
+def test_the_likely_explanation(proof):
+    """All six printed ranks, rs and sv, fit 44 = 2 × 22 results, as if two a data set were ranked."""
+    proof.assume(from_sums(rs, [65.5, 131, 67.5], 44), from_sums(sv, [66.5, 104.5, 93], 44))
+    proof.conclude(RANKS, SUPPORT_RANKS)
+
+
+@theorem
+def test_the_conclusions_stand(proof):
+    """With either ranks, for 22 or 44 results, SVML and KPCA beat OCSVM significantly and not each other."""
+    proof.assume(TABULATED, (N == 22) | (N == 44), RANKS | prints_as(rs, [1.55, 3, 1.45]))
+    proof.conclude(tsf > friedman_critical)
+    proof.conclude(tsn[0] < -nemenyi_critical, abs(tsn[1]) < nemenyi_critical, tsn[2] > nemenyi_critical)
+
+
+@theorem
+def test_the_bold_marks(proof):
+    """The bold figures are the least printed ranks, rs1 and sv1, and exactly the significant statistics."""
+    friedman, *nemenyi = statistics = reals("tsf tsn12 tsn13 tsn23")
+    proof.assume(TABULATED, RANKS, SUPPORT_RANKS, prints_as(statistics, [33.09, -4.82, 0.3, 5.13]))
+    significant = [abs(statistic) > nemenyi_critical for statistic in nemenyi]
+    proof.conclude(is_least(rs[0], rs), is_least(sv[0], sv), friedman > friedman_critical)
+    proof.conclude(significant[0], ~significant[1], significant[2])
+
+
+@for_all(error_tables, supports="test_corrected")
 def test_nemenyi_is_a_difference_of_ranks_over_its_standard_error(errors, evidence):
-    N, k = errors.shape
-    variance = np.var([order[0] - order[1] for order in permutations(range(k))]) / N  # if no method is better
+    sets, k = errors.shape
+    variance = (
+        np.var([order[0] - order[1] for order in permutations(range(k))]) / sets
+    )  # if no method is better
     means = (errors.argsort(axis=1).argsort(axis=1) + 1).mean(axis=0)
     expected = np.subtract.outer(means, means) / np.sqrt(variance)
-    ours = ranks.nemenyi(ranks.average_ranks(errors), N)
-    evidence.close(ours, expected, tol=ROUNDING_TOL, scale=math.sqrt(N), what="Nemenyi")
+    ours = ranks.nemenyi(ranks.average_ranks(errors), sets)
+    evidence.close(ours, expected, tol=ROUNDING_TOL, scale=math.sqrt(sets), what="Nemenyi")
 
 
-@for_all(st.tuples(st.integers(2, 10), between(0.01, 0.2)))
+@for_all(st.tuples(st.integers(2, 10), between(0.01, 0.2)), (3, 0.05), supports="test_the_bold_marks")
 def test_its_critical_value_is_that_of_the_range_of_normals(case, evidence):
     k, level = case
     width, x = math.sqrt(2) * ranks.nemenyi_critical(k, level), np.linspace(-12, 12, 2001)
@@ -43,23 +102,20 @@ def test_its_critical_value_is_that_of_the_range_of_normals(case, evidence):
     evidence.close(1 - integrate.trapezoid(density, x), level, tol=1e-8, scale=1, what="P(range > q)")
 
 
-@exact
-def test_the_statistics_fit_other_ranks_than_those_printed(evidence):
-    candidates = list(rankings_with_friedman("33.09"))
-    assert not any(fit.has_ranks(*PRINTED_RANKS) for fit in candidates)
-    fits = [fit for fit in candidates if fit.has_nemenyi(*PRINTED_NEMENYI)]
-    assert fits
+@once(supports="test_the_bold_marks")
+def test_the_library_has_the_tabulated_critical_values(evidence):
+    values = {"friedman_critical": ranks.friedman_critical(3), "nemenyi_critical": ranks.nemenyi_critical(3)}
+    assert approximately(TABULATED, values)
+    assert math.isclose(ranks.friedman_critical(3), 2 * math.log(20))  # P(χ² > x) = exp(−x/2) here
+
+
+@once(supports="test_corrected")
+def test_every_ranking_that_fits_the_statistics(evidence):
+    fits = [fit for fit in rankings_with_friedman(33.09) if fit.meets(NEMENYI)]
+    assert 22 in [fit.N for fit in fits]
     for fit in fits:
         ours = ranks.nemenyi([float(rank) for rank in fit.ranks], fit.N)[np.triu_indices(3, 1)]
-        assert ours.round(2).tolist() == [float(z) for z in PRINTED_NEMENYI]
+        evidence.close(ours, [approximately(z, fit.values) for z in tsn], tol=ROUNDING_TOL, what="Nemenyi")
     evidence.findings.append(
         f"of N = 1 to {MAX_SETS} data sets, the statistics fit {'; '.join(map(str, fits))}"
     )
-
-
-@exact
-def test_no_number_of_data_sets_can_fit():
-    # Whatever N is, rank 1 − rank 3 is negative as printed, and Nemenyi's statistic for it is positive.
-    first, _, third = (int(rank.replace(".", "")) for rank in PRINTED_RANKS)
-    assert first + 1 < third  # in hundredths, with room for their rounding
-    assert float(PRINTED_NEMENYI[0]) < 0 < float(PRINTED_NEMENYI[1])  # and 1 − 2 fixes the sign convention

@@ -1,53 +1,181 @@
 """svml verify"""
 
+import json
 import os
 import subprocess
 import sys
+from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import click
 
-from ._options import OUTPUT
+from ._options import INPUT, OUTPUT, group
+
+POSITIVE = click.FloatRange(0, 1e6, min_open=True)
+PRINT = "-"
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    claims: tuple[str, ...]
+    statements: bool
+    thorough: bool
+    seed: int
+    solver: str | None
+    solver_only: bool
+    general: bool
+    tol: float | None
+    timeout: float | None
+
+    def for_pytest(self) -> list[str]:
+        for_solver = {
+            "only": self.solver_only,
+            "general": self.general,
+            "tol": self.tol,
+            "timeout": self.timeout,
+        }
+        if self.solver is None and any(for_solver.values()):
+            raise ValueError("--solver-only, --general, --tol and --timeout are for a --solver; give one")
+        given: dict[str, Any] = {
+            "statements": self.statements,
+            "thorough": self.thorough,
+            "solver": self.solver,
+        }
+        given |= {f"solver-{name}": value for name, value in for_solver.items()}
+        words = [
+            f"--{name}" + f"={value}" * (value is not True)
+            for name, value in given.items()
+            if value not in (None, False)
+        ]
+        return [*words, f"--seed={self.seed}", *(f"--claim={claim}" for claim in self.claims)]
 
 
 @click.command()
-@click.option("--solver", metavar="MODULE:FUNCTION", help="Also test your function instance -> (alpha, b).")
-@click.option("--thorough", is_flag=True, help="2,000 cases a geometric check, and 300 a solver check.")
-@click.option("--seed", default=0, help="Of the generated cases.")
-@click.option("--json", "json_file", type=OUTPUT, help="Write the verdicts to this file.")
-def verify(solver: str | None, thorough: bool, seed: int, json_file: Path | None) -> int:
-    """Check the method's claims, and print a verdict on each.
+@click.argument("conjectures", metavar="[FILE]...", nargs=-1, type=INPUT)
+@click.option("--new", type=OUTPUT, help="Write a starter for conjectures of your own, and stop.")
+@group(
+    "run",
+    RunOptions,
+    click.option("--claim", "claims", multiple=True, metavar="A,B", help="Check only these claims."),
+    click.option("--statements", is_flag=True, help="List each claim's statements, with their basis."),
+    click.option("--thorough", is_flag=True, help="Try at least ten times as many cases."),
+    click.option("--seed", default=0, help="Of the generated cases."),
+    click.option(
+        "--solver", metavar="MODULE:FUNCTION", help="Also test your function instance -> (alpha, b)."
+    ),
+    click.option("--solver-only", is_flag=True, help="Test nothing but the solver."),
+    click.option("--general", is_flag=True, help="Also give the solver any Shift, and row weights."),
+    click.option("--tol", type=POSITIVE, metavar="GAP", help="The solver's largest gap. [default: 1e-6]"),
+    click.option("--timeout", type=POSITIVE, metavar="SECONDS", help="For each call of it. [default: 30]"),
+)
+@click.option("--latex", type=OUTPUT, help="Write the verdicts as LaTeX tables.")
+@click.option("--json-file", type=OUTPUT, help="Write the verdicts as JSON.")
+@click.option(
+    "--json",
+    "as_json",
+    is_flag=False,
+    flag_value=PRINT,
+    metavar="[FILE]",
+    help="Print the verdicts as JSON; with a FILE, the same as --json-file.",
+)
+def verify(
+    conjectures: tuple[Path, ...],
+    new: Path | None,
+    run: RunOptions,
+    latex: Path | None,
+    json_file: Path | None,
+    as_json: str | None,
+) -> int:
+    """Check the method's claims, or the conjectures in your own FILE, and print a verdict on each.
 
-    Exits with 1 if a check fails.
+    Exits with 1 if a check fails, or a conjecture is false or undecided.
 
     \b
     Examples:
-      svml verify --json verdicts.json
-      svml verify --solver my_module:my_solver
+      svml verify --latex verdicts.tex
+      svml verify --claim lemma-2
+      svml verify --new mine.py && svml verify mine.py
+      svml verify --solver my_module:my_solver --solver-only
     """
-    from .._output import check_targets, write_all
+    from .._output import check_targets, json_text, write_all
 
-    check_targets([json_file])
-    suite = str(files("proofs_checks"))
+    if new:
+        return _write_starter(new)
+    if as_json and as_json.endswith(".py"):  # `--json mine.py` asks to judge that file, not to replace it
+        conjectures, as_json = (*conjectures, INPUT.convert(as_json, None, None)), PRINT
+    json_files = [path for path in (json_file, as_json not in (None, PRINT) and Path(str(as_json))) if path]
+    check_targets([*json_files, latex], conjectures)
+    if conjectures and run.claims:
+        raise ValueError("--claim chooses among the suite's claims, and cannot go with a FILE")
+    if latex and run.solver_only:
+        raise ValueError("--solver-only gives no verdicts for --latex to write")
+
+    status, document = _run_checks(conjectures, run, quietly=as_json == PRINT)
+    outputs = dict.fromkeys(json_files, json_text(document) + "\n")
+    if latex:
+        from proofs_checks.latex import tables
+
+        outputs[latex] = tables(document)
+    write_all({path: text.encode() for path, text in outputs.items()})
+    if as_json == PRINT:
+        click.echo(json_text(document))
+    if broken := [row for row in document["claims"] if row["verdict"] == "ERROR"]:
+        raise ValueError(f"{broken[0]['id']} could not be judged: {broken[0]['note']}")
+    return 1 if status else 0
+
+
+def _write_starter(path: Path) -> int:
+    from .._output import write_all
+
+    _require_python(path)
+    if path.exists():
+        raise ValueError(f"{path} exists, and will not be replaced; choose another name")
+    write_all({path: files("proofs_checks").joinpath("starter.py").read_bytes()})
+    click.echo(f"Wrote {path}. Judge it with: svml verify {path}")
+    return 0
+
+
+def _require_python(path: Path) -> None:
+    if path.suffix != ".py":
+        raise ValueError(f"{path} must be a Python file, with a name that ends in .py")
+    if "[" in str(path) or "::" in str(path):
+        raise ValueError(
+            f"pytest cannot run {path}, for the [ or :: in its path; rename it, or go to its folder"
+        )
+
+
+def _run_checks(conjectures: tuple[Path, ...], run: RunOptions, quietly: bool) -> tuple[int, dict[str, Any]]:
+    """pytest's exit status, and the verdicts."""
+    suite = Path(str(files("proofs_checks")))
+    for path in conjectures:
+        _require_python(path)
     with TemporaryDirectory() as scratch:
         verdicts = Path(scratch, "verdicts.json")
-        arguments = [suite, "-q", "--tb=short", f"--seed={seed}", f"--verdicts-json={verdicts}"]
-        arguments += ["--thorough"] * thorough + [f"--solver={solver}"] * (solver is not None)
+        arguments: list[Any] = run.for_pytest()
+        arguments += ["-q", "-rN", "--tb=short", f"--verdicts-json={verdicts}", "-c", suite / "pytest.ini"]
         # The user's folder gains no caches, and its modules, plugins and settings do not change the suite.
+        arguments += ["-p", "no:cacheprovider", "--noconftest", "--", *(conjectures or [suite])]
         isolation = {
             "HYPOTHESIS_STORAGE_DIRECTORY": scratch,
             "PYTEST_ADDOPTS": "",
             "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
             "PYTHONDONTWRITEBYTECODE": "1",
         }
-        command = [sys.executable, "-P", "-m", "pytest", *arguments]
-        run = subprocess.run(
-            command, env=os.environ | isolation, stderr=subprocess.PIPE, text=True, check=False
+        process = subprocess.run(
+            [sys.executable, "-P", "-m", "pytest", *map(str, arguments)],
+            env=os.environ | isolation,
+            stdout=subprocess.PIPE if quietly else None,
+            stderr=subprocess.PIPE,
+            text=True,
+            errors="replace",
+            check=False,
         )
         if not verdicts.exists():
-            raise ValueError(run.stderr.removeprefix("ERROR: ") or "the suite stopped before its verdicts")
-        if json_file:
-            write_all({json_file: verdicts.read_bytes()})
-    return 1 if run.returncode else 0
+            raise ValueError(process.stderr.removeprefix("ERROR: ") or "the run stopped before its verdicts")
+        document = json.loads(verdicts.read_text(encoding="utf-8"))
+    if "error" in document:
+        raise ValueError(document["error"])
+    return process.returncode, document

@@ -1,18 +1,20 @@
 """Every claim's checks can fail: make the library answer a little wrongly, and they do.
 
-A fault wraps a public function or attribute, so it does not depend on how the library is written.
+Every fault is in the library, and none in a check. A claim about the optimum gets one that the solver and
+the certificate share, so that the certified answer is to a slightly different problem.
 """
 
+from dataclasses import replace
 from functools import cached_property
 from importlib import import_module
 
 import numpy as np
 import pytest
 
-from proofs_checks import test_collapse
 from proofs_checks.claims import CLAIMS
-from proofs_checks.harness import Evidence, Profile, checks_in
-from svml_theory import Instance, Solution, geometry, models, ranks, solve
+from proofs_checks.evidence import Evidence, NotCertified, Profile
+from proofs_checks.harness import checks_in
+from svml_theory import Instance, Shift, Solution, _learned, _problem, geometry, models, ranks, solve
 from svml_theory.models import OneClassSolution
 
 
@@ -40,12 +42,26 @@ def for_the_opposite_shift(right, instance, *rest):
     return right(Instance(instance.X, instance.c, -instance.t, instance.C, instance.kernel), *rest)
 
 
+def dearer(right, instance):
+    return 1.05 * right(instance)
+
+
+def longer(right, instance):
+    shift = right(instance)
+    return Shift(shift.points, 1.01 * shift.weights)
+
+
 def slightly_higher(right, solution, Z):
     return right(solution, Z) + 0.001 * solution.w_norm
 
 
-def leaning_on_the_first_row(right, solution, Z):
-    return right(solution, Z) + 0.01 * solution.w_norm * solution.instance.X[0, 0]
+def with_each_term_twice(right, solution):
+    surface = right(solution)
+    return replace(surface, centres=np.tile(surface.centres, (2, 1)), weights=np.tile(surface.weights / 2, 2))
+
+
+def the_lowest_intercept(right, w_dot_phi, epsilon, weights):
+    return -np.sort(np.r_[w_dot_phi - epsilon, w_dot_phi + epsilon])[len(w_dot_phi)]
 
 
 FAULTS = [  # claim, where, which name, what it does instead
@@ -53,6 +69,7 @@ FAULTS = [  # claim, where, which name, what it does instead
     ("shifted-kernel", Instance, "cross_kernel", for_the_opposite_shift),
     ("expansion", Solution, "decision_function", too_large),
     ("support-count", Solution, "support", lambda right, solution: np.flatnonzero(solution.beta > 0)),
+    ("support-count", Solution, "surface", with_each_term_twice),
     ("proposition-1", geometry, "shift_hyperplane", lambda right, w, b, c: right(w, b, np.negative(c))),
     ("lemma-1", geometry, "farthest_point", through_the_origin),
     ("lemma-1", geometry, "c_m", lambda right, w, b, c: right(w, -b, c)),
@@ -60,8 +77,9 @@ FAULTS = [  # claim, where, which name, what it does instead
     ("lemma-2", geometry, "printed_radius", too_large),
     ("bound-7", geometry, "bound_7_left", too_large),
     ("bound-8", geometry, "largest_in_plane_shift", too_large),
-    ("bound-8", geometry, "condition_8", lambda right, w, b, c, R, D: right(w, b, c, R, 1.001 * D)),
-    ("bound-9", geometry, "condition_9", lambda right, p, R, D: right(1.001 * p, R, D)),
+    ("bound-8", geometry, "printed_condition_8", lambda right, w, b, c, R, D: right(w, b, c, R, 1.001 * D)),
+    ("bound-9", geometry, "corrected_condition_9", lambda right, p, R, D: right(1.001 * p, R, D)),
+    ("bound-9", geometry, "printed_condition_9", lambda right, *given, squared: right(*given)),
     ("proposition-2", geometry, "disc_margin", through_the_origin),
     ("proposition-2", geometry, "keeps_plane", lambda right, w, b, c, R: right(w, b, np.multiply(2, c), R)),
     ("ocsvm-distance", OneClassSolution, "distance", too_large),
@@ -70,16 +88,19 @@ FAULTS = [  # claim, where, which name, what it does instead
     ("table-1-manifold", ranks, "nemenyi", negated),
     ("table-1-manifold", ranks, "nemenyi_critical", too_large),
     ("duality", models, "kernel_primal", for_a_higher_price),
-    ("reduced-form", Solution, "objective", too_large),
+    ("reduced-form", Instance, "prices", dearer),
+    ("tube-regimes", Instance, "prices", dearer),
     ("tube-regimes", Solution, "epsilon", one_more),
-    ("nu-property", Solution, "epsilon", too_large),
-    ("svr-equivalence", Solution, "epsilon", one_more),
-    ("collapse", test_collapse, "collapse_threshold", too_large),
-    ("hard-margin", Solution, "w_norm", too_large),
-    ("small-shift", Solution, "decision_function", slightly_higher),
-    ("invariance", Solution, "decision_function", leaning_on_the_first_row),
+    ("nu-property", Instance, "prices", dearer),
+    ("svr-equivalence", Instance, "prices", dearer),
+    ("collapse", Instance, "prices", dearer),
+    ("collapse", _problem, "collapse_threshold", too_large),
+    ("hard-margin", Instance, "shift", longer),
+    ("small-shift", Instance, "shift", longer),
+    ("invariance", _problem._solution, "midpoint_intercept", the_lowest_intercept),
     ("best-shift", geometry, "best_shift", lambda right, R, D: right(R, 1.001 * D)),
     ("distance-is-gameable", Solution, "decision_function", slightly_higher),
+    ("learned-shift", _learned, "normal_shift", lambda right, X, normals, delta: right(X, -normals, delta)),
 ]
 
 
@@ -89,13 +110,15 @@ def plant(monkeypatch, owner, name, fault):
         getter = right.fget if isinstance(right, property) else right.func
         monkeypatch.setattr(owner, name, property(lambda self: fault(getter, self)))
     else:
-        monkeypatch.setattr(owner, name, lambda *arguments: fault(right, *arguments))
+        monkeypatch.setattr(owner, name, lambda *given, **named: fault(right, *given, **named))
 
 
 def first_objection(module, solver):
     for check in checks_in(module).values():
+        if check.kind in ("theorem", "counterexample"):  # these do not call the library
+            continue
         try:
-            check(Evidence(Profile(shrink=False), solver=solver))
+            check.run(Evidence(Profile(shrink=False), solver=solver))
         except AssertionError as objection:
             return objection
     return None
@@ -112,4 +135,4 @@ def test_the_fault_is_caught(claim, owner, name, fault, monkeypatch):
     plant(monkeypatch, owner, name, fault)
     objection = first_objection(module, solve)
     assert objection is not None
-    assert not str(objection).startswith("not optimal"), "the certificate caught it, not the claim's check"
+    assert not isinstance(objection, NotCertified), "the certificate caught it, not the claim's check"

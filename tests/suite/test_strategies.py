@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from proofs_checks import strategies
-from proofs_checks.harness import Evidence, Profile, for_all
+from proofs_checks.evidence import Evidence, Profile
+from proofs_checks.harness import for_all
 from proofs_checks.test_bound_9 import assert_equivalent_to_8
 from proofs_checks.test_lemma_1 import assert_parallel_seen_from
 from proofs_checks.test_lemma_2 import assert_is_smallest_ball
@@ -15,7 +16,8 @@ from svml_theory import RBF, Linear, Polynomial, geometry, solve
 
 def drawn(strategy, count, seed=0):
     cases = []
-    for_all(strategy)(lambda case, evidence: cases.append(case))(Evidence(Profile(cases=count, seed=seed)))
+    test = for_all(strategy)(lambda case, evidence: cases.append(case))
+    test.check.run(Evidence(Profile(cases=count, seed=seed)))
     return cases
 
 
@@ -111,4 +113,4 @@ NORMAL_SHIFTS = strategies.discs(through_origin=True, min_dimension=2, normal_sh
 )
 def test_hypothesis_finds_a_counterexample_unaided(as_printed, strategy):
     with pytest.raises(AssertionError):
-        for_all(strategy.anywhere)(as_printed)(Evidence(Profile(cases=500, shrink=False)))
+        for_all(strategy.anywhere)(as_printed).check.run(Evidence(Profile(cases=500, shrink=False)))

@@ -1,34 +1,46 @@
-"""A verdict is printed only when it is earned, and a solver's failure is the solver's."""
+"""A verdict and its basis are printed only when they are earned."""
 
-import json
 import shutil
 import subprocess
-import sys
+from dataclasses import replace
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 import proofs_checks
+import svml_theory
+from proofs_checks import latex, report, verdicts
 from proofs_checks.claims import CLAIMS
+from proofs_checks.evidence import Evidence, Profile
 from proofs_checks.harness import checks_in
-from svml_theory import certify, solve
+from proofs_checks.outcomes import outcome_of
 
 SUITE = Path(proofs_checks.__file__).parent
-ONE_PERCENT_OFF = """
-from svml_theory import solve
-
-def solver(instance):
-    solution = solve(instance)
-    return 0.99 * solution.alpha, solution.b
-"""
+RELEASED_KEYS = {"id", "verdict", "basis", "note", "cases", "largest_error", "from_slides", "findings"}
 
 
-def run(folder, *arguments):
-    command = [sys.executable, "-m", "pytest", "-q", *map(str, arguments), "--verdicts-json=verdicts.json"]
-    process = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
-    document = json.loads((folder / "verdicts.json").read_text())
-    return process, {row["id"]: row["verdict"] for row in document["claims"]}, document
+@cache
+def outcomes_of_bound_9():
+    checks, outcomes = checks_in(import_module("proofs_checks.test_bound_9")), []
+    for name, check in checks.items():
+        check.run(evidence := Evidence(Profile(cases=1)))
+        outcomes.append(
+            outcome_of(check, evidence, None, claim="bound-9", check=name, checks_in_file=[*checks])
+        )
+    return outcomes
+
+
+def row_of(outcomes):
+    (row,) = (row for row in verdicts.document(outcomes, Profile(), None)["claims"] if row["id"] == "bound-9")
+    return row
+
+
+def without(*deleted):
+    """The outcomes if these checks were deleted from the file."""
+    kept = [outcome for outcome in outcomes_of_bound_9() if outcome.check not in deleted]
+    return [replace(outcome, checks_in_file=[o.check for o in kept]) for outcome in kept]
 
 
 def test_each_claim_has_one_file_and_each_file_one_claim():
@@ -36,52 +48,94 @@ def test_each_claim_has_one_file_and_each_file_one_claim():
 
 
 @pytest.mark.parametrize("claim", CLAIMS, ids=lambda claim: claim.id)
-def test_a_file_states_its_claim_and_an_exact_verdict_has_an_exact_check(claim):
+def test_a_file_states_its_claim_and_ties_its_proofs_to_the_library(claim):
     module = import_module(f"proofs_checks.{claim.module}")
+    checks = checks_in(module)
     assert module.__doc__.startswith(claim.id)
-    assert "Statement." in module.__doc__
-    assert "exact" in {check.kind for check in checks_in(module).values()} or not claim.proved
+    assert {check.kind for check in checks.values()} & {"numerical", "solved"}
+    for name, check in checks.items():
+        assert check.supports in checks if check.supports else getattr(module, name).__doc__
 
 
-def test_a_check_that_fails_or_does_not_run_gives_no_verdict(tmp_path):
-    suite = shutil.copytree(SUITE, tmp_path / "proofs_checks")
-    broken = suite / "test_bound_9.py"
-    broken.write_text(broken.read_text().replace("Rational(13, 49)", "Rational(14, 49)"))
-    process, verdicts, _ = run(tmp_path, suite, "-k", "bound_9 or proposition_1 or test_the_closed_form")
-    assert process.returncode == 1
-    assert verdicts["proposition-1"] == "holds"
-    assert verdicts["bound-9"] == "CHECK FAILED"
-    assert verdicts["lemma-2"] == "incomplete"
-    assert verdicts["duality"] == "not run"
+def test_a_row_keeps_the_released_keys_and_lists_its_statements():
+    row = row_of(outcomes_of_bound_9())
+    assert set(row) == RELEASED_KEYS | {"statements"}
+    assert (row["verdict"], row["basis"]) == ("conditional", "exact")
+    printed, follows, *_ = row["statements"]
+    assert printed["text"].startswith("As printed:")
+    assert (printed["basis"], follows["basis"]) == ("refuted", "proved")
+    assert "R = 1/2" in printed["counterexample"]
+    assert "R = " in follows["example"]
 
 
-def test_a_solver_that_is_one_percent_off_is_rejected_with_an_instance_to_paste(tmp_path):
-    (tmp_path / "mine.py").write_text(ONE_PERCENT_OFF)
-    process, verdicts, document = run(tmp_path, SUITE / "test_nu_property.py", "--solver=mine:solver")
-    assert process.returncode == 1
-    assert verdicts["nu-property"] == "holds"
-    (failure,) = document["solver"]["checks"]
-    assert "gap" in failure["reason"]
-    assert failure["instance"] in process.stdout
-
-    pasted = {}
-    exec(failure["instance"], pasted)
-    solution = solve(pasted["instance"])
-    assert pasted["instance"].n == 1
-    assert not certify(pasted["instance"], 0.99 * solution.alpha, solution.b).optimal
+def test_the_document_says_what_ran():
+    document = verdicts.document(outcomes_of_bound_9(), Profile("thorough", seed=7), None)
+    assert (document["version"], document["seed"]) == (svml_theory.__version__, 7)
+    assert document["profile"] == "thorough"
+    assert {"python", "numpy", "sympy", "z3-solver", "hypothesis", "cvxpy"} <= set(document["libraries"])
+    assert {row["verdict"] for row in document["claims"]} == {"conditional", "not run"}
 
 
-def test_verify_passes_the_fast_solver_and_leaves_nothing_behind(tmp_path):
-    command = [
-        Path(sys.executable).with_name("svml"),
-        "verify",
-        "--solver=svml_theory:solve",
-        "--json=out.json",
-    ]
-    process = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
-    assert process.returncode == 0, process.stdout
-    assert [path.name for path in tmp_path.iterdir()] == ["out.json"]
-    document = json.loads((tmp_path / "out.json").read_text())
-    assert [(row["id"], row["verdict"]) for row in document["claims"]] == [(c.id, c.verdict) for c in CLAIMS]
-    assert all(row["cases"] >= 20 for row in document["claims"])
-    assert {check["passed"] for check in document["solver"]["checks"]} == {True}
+def test_a_row_whose_proof_is_deleted_is_no_longer_exact():
+    row = row_of(without("test_corrected"))
+    assert (row["verdict"], row["basis"]) == ("conditional", "numerical")
+
+
+@pytest.mark.parametrize("deleted", ["test_as_printed", "test_a_margin_within_the_radius"])
+def test_a_verdict_needs_the_statements_that_make_it(deleted):
+    row = row_of(without(deleted))
+    assert (row["verdict"], row["basis"]) == ("UNSUPPORTED", "")
+
+
+def test_nothing_holds_without_a_statement():
+    assert verdicts.earned_verdict([{"text": "A remark.", "basis": "proved"}], from_slides=True) is None
+    assert verdicts.earned_verdict([{"text": "A remark.", "basis": "refuted"}], from_slides=False) is None
+
+
+@pytest.mark.parametrize("status", ["failed", "undecided", "error"])
+def test_a_check_that_does_not_pass_gives_no_verdict(status):
+    *others, last = outcomes_of_bound_9()
+    row = row_of([*others, replace(last, status=status)])
+    assert (row["verdict"], row["basis"], row["note"]) == ("CHECK FAILED", "", last.check)
+
+
+def test_a_check_that_does_not_run_gives_no_verdict():
+    row = row_of(outcomes_of_bound_9()[1:])
+    assert (row["verdict"], row["basis"]) == ("incomplete", "")
+
+
+def test_the_text_lists_the_statements_on_request():
+    document = verdicts.document(outcomes_of_bound_9(), Profile(), None)
+    assert "As printed" in "\n".join(report.lines(document, statements=True))
+    assert "As printed" not in "\n".join(report.lines(document, statements=False))
+
+
+def tables_with_awkward_text():
+    awkward = r"50% of ‖w‖ ≤ ε & x_1^2 #1 {a} $5 ~ \input{x} <é> 中"
+    conjecture = replace(outcomes_of_bound_9()[1], claim=None, text=awkward)
+    document = verdicts.document([*outcomes_of_bound_9(), conjecture], Profile(), None)
+    template = row_of(outcomes_of_bound_9())
+    document["claims"][: len(CLAIMS)] = [template | vars(claim) for claim in CLAIMS]
+    return latex.tables(document)
+
+
+def test_the_latex_has_every_row_and_keeps_text_as_text():
+    tables = tables_with_awkward_text()
+    assert "é" in tables and "中" not in tables and r"\input" not in tables
+    assert all(f"{claim.id} & {claim.verdict} & exact" in tables for claim in CLAIMS)
+    assert r"50\%" in tables
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_the_latex_compiles_without_packages_and_fits_the_page(tmp_path):
+    page = r"\documentclass{article}\begin{document}" + tables_with_awkward_text() + r"\end{document}"
+    (tmp_path / "paper.tex").write_text(page, encoding="utf-8")
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
+    log = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace", check=False)
+    assert log.returncode == 0, log.stdout
+    assert "Overfull" not in log.stdout
+
+
+def test_the_citation_is_for_this_version():
+    citation = (Path(__file__).parents[2] / "CITATION.cff").read_text(encoding="utf-8")
+    assert f'\nversion: "{svml_theory.__version__}"\n' in citation

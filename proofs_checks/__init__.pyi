@@ -1,0 +1,17 @@
+from .evidence import Evidence as Evidence
+from .generated import instances as instances
+from .harness import counterexample as counterexample
+from .harness import for_all as for_all
+from .harness import for_all_solved as for_all_solved
+from .harness import theorem as theorem
+from .prover import Proof as Proof
+from .prover import implies as implies
+from .prover import maximum as maximum
+from .prover import minimum as minimum
+from .prover import norm as norm
+from .prover import parallel as parallel
+from .prover import reals as reals
+from .prover import sqrt as sqrt
+from .prover import total as total
+from .prover import vectors as vectors
+from .prover import where as where

@@ -1,0 +1,141 @@
+"""Instances for a user's conjecture: up to hundreds of rows, on curves and surfaces and in clouds."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from hypothesis import assume
+from hypothesis import strategies as st
+
+from svml_theory import Instance, Shift
+from svml_theory._kernels import KERNEL_NAMES, named_kernel
+from svml_theory._support import Array
+
+from .strategies import powers_of_ten, seeds, signs
+
+MOST_ROWS = 600
+# Steps of 4%, so that each scale gets its share of the cases, and a counterexample can shrink to its least n.
+ROW_COUNTS = np.unique(np.geomspace(1, MOST_ROWS, 160).round().astype(int)).tolist()
+
+
+def _curve(*coordinates: Callable[[Array], Array]) -> Callable[[Array, Array], Array]:
+    def points(uniform: Array, normal: Array) -> Array:
+        angle, flat = np.pi * uniform[:, 0], [np.zeros(len(uniform))] * uniform.shape[1]
+        return np.column_stack([along(angle) for along in coordinates] + flat)[:, : uniform.shape[1]]
+
+    return points
+
+
+# Each turns uniform and normal random numbers into points of about unit size, one row at a time. So fewer
+# rows are the first of the same points, and a counterexample stays one while it shrinks.
+SHAPES: dict[str, Callable[[Array, Array], Array]] = {
+    "circle": _curve(np.cos, np.sin),
+    "figure of eight": _curve(np.sin, lambda angle: np.sin(2 * angle)),
+    "wave": _curve(lambda angle: angle / 2, np.sin, np.cos),
+    "sphere": lambda uniform, normal: normal / np.linalg.norm(normal, axis=1, keepdims=True),
+    "plane": lambda uniform, normal: np.c_[uniform[:, :-1], np.full(len(uniform), 0.5)],
+    "cube": lambda uniform, normal: uniform,
+    "cloud": lambda uniform, normal: normal / 2,
+    "clusters": lambda uniform, normal: np.sign(uniform) + normal / 5,
+    "lattice": lambda uniform, normal: (2 * uniform).round() / 2,  # with many rows repeated
+}
+
+
+def instances(
+    kernel: Any = None,
+    *,
+    t: Any = None,
+    C: Any = None,
+    sigma: Any = None,
+    n: Any = None,
+    dimension: Any = None,
+    shape: Any = None,
+    X: Any = None,
+    c: Any = None,
+    sample_weight: Any = None,
+) -> st.SearchStrategy[Instance]:
+    """Instances in which what is not given is generated.
+
+    Each argument is a value, a ``range`` of values, or a Hypothesis strategy.
+
+    Parameters
+    ----------
+    kernel : str, Kernel or callable
+        A name stands for that kernel with generated parameters. By default, any that is built in.
+    t, C : float
+        By default, t is of either sign and from 0.01 to 3, and C from 0.01 to 1e5.
+    sigma : float
+        The width of a kernel that is given by its name, or not given. By default, from 0.3 to 3.
+    n, dimension : int
+        By default, 1 to 600 rows in 1 to 4 dimensions.
+    shape : str
+        One of the keys of `SHAPES`, such as "circle" or "cloud".
+    X, c, sample_weight
+        As for `Instance`. By default c is the first row, zero or another point, and rows have no weights.
+    """
+    if isinstance(shape, str) and shape not in SHAPES:
+        raise ValueError(f"shape must be one of {', '.join(SHAPES)}, not {shape!r}")
+    if X is not None and any(given is not None for given in (n, dimension, shape)):
+        raise ValueError("X fixes n, dimension and shape; give either X or those")
+    if sigma is not None and not (kernel is None or isinstance(kernel, str)):
+        raise ValueError("sigma goes with a kernel's name; give RBF(sigma) or kernel='rbf', sigma=...")
+    kernels = _kernels(kernel, sigma)
+
+    @st.composite
+    def generate(draw: st.DrawFn) -> Instance:
+        shift, weights = draw(_given(c, st.none())), draw(_given(sample_weight, st.none()))
+        rows = st.sampled_from(ROW_COUNTS) if weights is None else st.just(len(weights))
+        columns = st.sampled_from([2, 2, 1, 3, 4]) if shift is None else st.just(_dimension_of(shift))
+        samples = _samples(
+            _given(n, rows), _given(dimension, columns), _given(shape, st.sampled_from([*SHAPES]))
+        )
+        points, chosen = np.asarray(draw(_given(X, samples)), dtype=float), draw(kernels)
+        if shift is None:
+            shift = draw(_shifts(points))
+            assume(chosen(shift[None], shift[None])[0, 0] > 1e-4)  # or it shifts (nearly) nothing
+        length = draw(_given(t, st.builds(float.__mul__, signs, powers_of_ten(-2, 0.5))))
+        return Instance(points, shift, length, draw(_given(C, powers_of_ten(-2, 5))), chosen, weights)
+
+    return generate()
+
+
+def _given(argument: Any, otherwise: st.SearchStrategy[Any]) -> st.SearchStrategy[Any]:
+    if argument is None or isinstance(argument, st.SearchStrategy):
+        return otherwise if argument is None else argument
+    return st.sampled_from(argument) if isinstance(argument, range) else st.just(argument)
+
+
+def _dimension_of(shift: Any) -> int:
+    return shift.points.shape[1] if isinstance(shift, Shift) else np.size(shift)
+
+
+def _kernels(kernel: Any, sigma: Any) -> st.SearchStrategy[Any]:
+    parameters = {
+        "sigma": _given(sigma, powers_of_ten(-0.5, 0.5)),
+        "degree": st.integers(2, 3),
+        "coef0": st.sampled_from([1.0, 0.0]),
+    }
+
+    def named(name: str) -> st.SearchStrategy[Any]:
+        own = {key: drawn for key, drawn in parameters.items() if key in named_kernel(name).get_params()}
+        return st.fixed_dictionaries(own).map(lambda drawn: named_kernel(name, **drawn))
+
+    names = [kernel] if isinstance(kernel, str) else KERNEL_NAMES
+    if sigma is not None:
+        names = [name for name in names if "sigma" in named_kernel(name).get_params()]
+    if not names:
+        raise ValueError(f"the kernel {kernel!r} has no sigma")
+    return _given(None if isinstance(kernel, str) else kernel, st.one_of([named(name) for name in names]))
+
+
+@st.composite
+def _samples(draw: st.DrawFn, rows: Any, columns: Any, shapes: Any) -> Array:
+    size, shape, seed = (draw(rows), draw(columns)), SHAPES[draw(shapes)], draw(seeds)
+    first, second, third = np.random.default_rng(seed).spawn(3)
+    points = shape(first.uniform(-1, 1, size), second.normal(size=size))
+    return np.round(points + third.normal(0, draw(st.sampled_from([0, 0.01, 0.05])), size), 3) + 0.0
+
+
+def _shifts(X: Array) -> st.SearchStrategy[Array]:
+    elsewhere = seeds.map(lambda seed: np.random.default_rng(seed).uniform(-1, 1, len(X[0])).round(3))
+    return st.just(X[0]) | st.just(np.zeros(X.shape[1])) | elsewhere
