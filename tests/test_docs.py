@@ -3,12 +3,14 @@
 import re
 import shlex
 import shutil
+from importlib import import_module
 from pathlib import Path
 
 import matplotlib
 import pytest
 
 from proofs_checks.claims import CLAIMS
+from proofs_checks.harness import checks_in
 from svml_theory._cli import main, svml
 
 ROOT = Path(__file__).parents[1]
@@ -35,11 +37,18 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
+def basis(claim):
+    """What the claim earns if its checks pass."""
+    checks = checks_in(import_module(f"proofs_checks.{claim.module}")).values()
+    decided = all(check.supports or check.kind in ("theorem", "counterexample") for check in checks)
+    return "exact" if decided else "numerical"
+
+
 def test_the_manual_gives_the_suites_verdicts():
     entry = r"### `(.*)`\n\n\*\*Verdict: (\w+)\*\* \((\w+)\), by\s\[(\w+)\.py\]"
     for page, from_slides in (("theory.md", True), ("further-results.md", False)):
         assert sorted(re.findall(entry, text(ROOT / "docs" / page))) == sorted(
-            (claim.id, claim.verdict, "exact" if claim.proved else "numerical", claim.module)
+            (claim.id, claim.verdict, basis(claim), claim.module)
             for claim in CLAIMS
             if claim.from_slides == from_slides
         )
