@@ -47,9 +47,8 @@ class _Data:
         self.C = checked_price(C, self.n)
         self.prices = np.full(self.n, self.C)
         require_small(self.n)
-        self.phi = factor(
-            as_kernel(kernel)(self.X, self.X)
-        )  # each φ(x_i), in an orthonormal basis of their span
+        # Each φ(x_i), in an orthonormal basis of their span.
+        self.phi = factor(as_kernel(kernel)(self.X, self.X))
         self.norms = (self.phi**2).sum(axis=1)
 
 

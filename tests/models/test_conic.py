@@ -28,11 +28,14 @@ def cones(**sizes):
         ({"psd": [2]}, [1, 2 * 2**0.5, 1], False, 8**-0.5),  # [[1, 2], [2, 1]] has the eigenvalue −1
         ({"exp": 1}, [0.25, 0.5, 1], False, 0),
         ({"exp": 1}, [1, 2, 2], False, math.e**0.5 - 1),
+        ({"exp": 1}, [1, 1, 2], False, math.e / 2 - 1),
         ({"exp": 1}, [-1, 0, 1], False, 0),
         ({"exp": 1}, [-1, 0, -0.5], False, 0.5),
         ({"exp": 1}, [0.5, 0, 1], False, 0.5),
         ({"exp": 1}, [-1, -0.5, 0.25], True, math.e**-0.5 - 0.25),  # −u exp(v/u − 1) ≤ w
         ({"p3d": [0.25]}, [1, 16, -9], False, 1 / 16),
+        ({"p3d": [0.25]}, [16, 1, 9], False, 7 / 16),
+        ({"psd": [2], "p3d": [0.5, 0.25]}, [1, 0, 1, 1, 1, 1, 1, 16, 9], False, 1 / 16),
         ({"p3d": [0.25]}, [1, 48, 33], True, 1 / 48),  # (4u)^¼ (4v/3)^¾ = 32
         ({"p3d": [0.25]}, [-1, 4, 0], False, 1 / 4),
         ({"p3d": [0.25]}, [4, -1, 0], False, 1 / 4),
@@ -48,13 +51,13 @@ def test_a_cone_that_is_not_known_is_refused():
         curved_breach(np.ones(3), cones(), dual=False, by_columns=True)
 
 
-def answer(x, z, P=0.5, q=3.0):
+def answer(x, z, P=0.5, q=3.0, stated=0.0):
     """min ½Px² + qx + 5  s.t.  0x = 0,  −x/8 ≤ −1/2. The optimum is 21, at x = 4 and z = (0, 40)."""
     A, b, x, z = csr_array([[0], [-0.125]]), np.array([0, -0.5]), np.array([x]), np.array([0, z])
     conic = ConicAnswer(
         csr_array([[P]]), np.array([q]), 5, A, b, cones(zero=1, nonneg=1), {}, "", x, 0 * b, z
     )
-    return conic.certificate(cp.Minimize(P * x[0] ** 2 / 2 + q * x[0] + 5), 1e-6)
+    return conic.certificate(cp.Minimize(P * x[0] ** 2 / 2 + q * x[0] + 5 + stated), 1e-6)
 
 
 def test_the_optimum_has_only_the_rounding_of_its_sums():
@@ -79,6 +82,11 @@ def test_an_answer_with_both_residuals():
 def test_no_relative_gap_applies_to_zero():
     certificate = answer(5.0, 0.0, P=0, q=-1)
     assert certificate.gap == certificate.residuals["complementarity"] == math.inf
+
+
+def test_a_constant_objective_has_an_absolute_gap():
+    assert answer(5.0, 7.0, P=0, q=0).optimal
+    assert answer(5.0, 7.0, P=0, q=0, stated=0.25).gap == 0.25
 
 
 TWO_POINTS = Instance([[0.0], [3.0]], [4.0], 0.5, 10, Linear())

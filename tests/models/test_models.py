@@ -111,3 +111,5 @@ def test_each_one_class_problem_as_stated_has_the_answer_by_hand(build):
     solution = model.solve()
     assert solution.alpha == pytest.approx(alpha)
     assert (model.problem.value, solution.objective) == pytest.approx((optimum, optimum))
+    if "centre" in model.variables:  # 3.2 along the one axis, whose direction is the factor's choice
+        assert model._data.phi @ model.variables["centre"].value == pytest.approx([3.2, 6.4, 19.2])

@@ -88,6 +88,10 @@ def test_a_hard_margin_is_surely_missed_only_beyond_the_rounding(least, error, d
     assert certificate.decided == decided
 
 
+def test_a_margin_that_may_be_negative_leaves_the_primal_value_unbounded():
+    assert judged(HARD, BALANCED, 0.0, [[0.2, 2], [2, 2]], 0.3)[1] == math.inf
+
+
 def test_the_certificate_allows_for_its_own_sums():
     assert judged(SOFT, BALANCED, -1.0, [[1, 2], [2, 1]])[0].rounding == close(8 * U)
     certificate, _ = judged(SOFT, BALANCED, -1.0, [[0.5, 2], [2, 1]])
