@@ -23,6 +23,7 @@ from ._smoothing import smoothing
 # In radii of the smallest flat neighbourhood. A narrow kernel tells the sides of a thin part apart,
 # and a wide one gives the truer surface.
 NORMALS_WIDTH, SURFACE_WIDTH = 0.8, 2.5
+RIDGE = 0.1  # for each row of that neighbourhood. With less, a noisy sheet splits into two, back to back.
 OUTLYING, LEAST_OUTLYING = 4.0, 0.04  # in standard deviations of the noise; and in σ, for clean data
 
 
@@ -151,9 +152,13 @@ class AutoSVML(OutlierMixin, SurfaceEstimator):
         points, weights, self.rows_ = points[kept], weights[kept], rows[kept]
         self.sigma_ = SURFACE_WIDTH * radius * unit if self.sigma is None else float(self.sigma)
 
-        relative = weights / weights.mean()
         self.normals_ = learn_normals(
-            points, NORMALS_WIDTH * radius, weights=relative, neighbours=neighbours, tick=progress.update
+            points,
+            NORMALS_WIDTH * radius,
+            RIDGE * neighbours,
+            weights=weights / weights.mean(),
+            neighbours=neighbours,
+            tick=progress.update,
         )
         progress.set_description("choosing t and C")
         fit = smoothing(X[self.rows_], self.normals_, self.sigma_, weights=weights)
