@@ -13,6 +13,7 @@ from ._thickness import scales, thickness
 MOST_ROWS = 2000  # stand for the data
 PROBES = (30, 400)  # the least and most of them that are tested; 400 give a share to about 0.02
 WORK = 2 * 10**7  # probes · columns · (kernel terms + rows), which decides between those
+REMOTE = 5.0  # times as far from the middle as nine rows in ten
 STEPS = 32  # along each random line
 # A row is far beyond this many of the rows' thicknesses, but never within LEAST_TOLERANCE of the spread.
 THICKNESSES, LEAST_TOLERANCE = 3.0, 0.02
@@ -29,14 +30,15 @@ class Inspection(NamedTuple):
 
 def inspect(surface: Surface) -> Inspection:
     rows = np.unique(sample(surface.X, MOST_ROWS), axis=0)
-    (n, d), centre, unit = rows.shape, np.median(rows, axis=0), spread(rows)
+    core = _core(rows)
+    (n, d), centre, unit = rows.shape, np.median(rows, axis=0), spread(core)
     count = int(np.clip(WORK / (d * (len(surface.centres) + n)), *PROBES))
     tree = KDTree((rows - centre) / unit)
     scatter, blind = thickness(tree, sample(tree.data, max(count // 3, PROBES[0]))), not scales(n, d)
     tolerance = BLIND_TOLERANCE if blind else max(THICKNESSES * (scatter or 0), LEAST_TOLERANCE)
 
     far = _far_share(surface, sample(rows, count), tolerance * unit, unit)
-    points = _spread_over(surface, rows, count // 2)
+    points = _spread_over(surface, core, count // 2)
     if len(points):
         empty = _empty_share(tree, (points - centre) / unit, _normals(surface, points, unit), tolerance)
     else:
@@ -53,6 +55,12 @@ def inspect(surface: Surface) -> Inspection:
         if empty > MOST_EMPTY and d <= 3:  # in more dimensions, most of any box is far from the rows
             problems.append(f"{empty:.0%} of the surface has no rows near it")
     return Inspection(far, empty, tuple(problems))
+
+
+def _core(rows: Array) -> Array:
+    """Without the few that are so far out, such as a mistyped one, that they would set every scale."""
+    distances = np.abs(rows - np.median(rows, axis=0)).max(axis=1)
+    return rows[distances <= REMOTE * np.quantile(distances, 0.9)]
 
 
 def _normals(surface: Surface, Z: Array, unit: float) -> Array:
