@@ -69,5 +69,6 @@ def cluster_picture(X: Array, labels: Indices, view: View) -> Figure:
 
 
 def _new_axis(view: View) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(6, 6), layout="constrained")
-    return figure, figure.add_subplot(projection="3d" if len(view.names) == 3 else None)
+    in_space = len(view.names) == 3  # then wider, for labels that the layout does not count
+    figure = Figure(figsize=(7.5 if in_space else 6, 6), layout="constrained")
+    return figure, figure.add_subplot(projection="3d" if in_space else None)

@@ -3,10 +3,8 @@
 from ._axes import (
     BLUE,
     COLOURS,
-    GREEN,
+    DARK_AND_LIGHT,
     MARKERS,
-    PURPLE,
-    VERMILION,
     axis_for,
     draw_clusters,
     draw_points,
@@ -16,17 +14,15 @@ from ._axes import (
     scatter,
 )
 from ._models import draw_mesh, plot_clusters, plot_surface
-from ._plane import TUBE, draw_surface
+from ._plane import draw_surface
 from ._saving import check_format, figure_files
+from ._space import fit_boxes
 
 __all__ = [
     "BLUE",
     "COLOURS",
-    "GREEN",
+    "DARK_AND_LIGHT",
     "MARKERS",
-    "PURPLE",
-    "TUBE",
-    "VERMILION",
     "axis_for",
     "check_format",
     "draw_clusters",
@@ -34,6 +30,7 @@ __all__ = [
     "draw_points",
     "draw_surface",
     "figure_files",
+    "fit_boxes",
     "frame",
     "label_axes",
     "legend_above",

@@ -11,6 +11,7 @@ from .._support import Array, Indices, sample, spread
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9"
 COLOURS, MARKERS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY), "o^sDvPX"
+DARK_AND_LIGHT = (0, 3, 2, 5, 1, 4)  # the colours in an order that alternates in grey
 DATA = "0.55"  # in grey too, lighter than the blue of a curve
 MOST_POINTS = 5000  # more only darken the picture
 MOST_SUPPORT_VECTORS = 200  # more would hide the curve
@@ -30,6 +31,7 @@ def axis_for(X: Array, names: Sequence[str] | None = None, ax: Axes | None = Non
     frame(ax, X, margin=(0.4 if d == 2 else 0.1) * spread(X))
     if d == 3:
         ax.locator_params(nbins=4)  # foreshortened ticks run together
+        ax.xaxis.labelpad = ax.yaxis.labelpad = 10
     label_axes(ax, "xyz"[:d] if names is None else names)
     return ax
 
@@ -69,7 +71,8 @@ def draw_points(ax: Axes, X: Array, support_vectors: Array | None = None, **look
 def draw_clusters(ax: Axes, X: Array, labels: Indices, **looks: Any) -> None:
     """Seven markers and six colours give 42 clusters a look of their own. The legend names seven."""
     for label in np.unique(labels):
-        own = {"marker": MARKERS[label % 7], "color": COLOURS[label % 6], "s": 1.5 * _marker_size(X)}
+        colour = COLOURS[DARK_AND_LIGHT[label % 6]]
+        own = {"marker": MARKERS[label % 7], "color": colour, "s": 1.5 * _marker_size(X)}
         name = f"cluster {label}" if label < len(MARKERS) else None
         scatter(ax, X[labels == label], **own | {"linewidths": 0, "label": name, "zorder": 3} | looks)
 

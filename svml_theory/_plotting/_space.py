@@ -1,11 +1,14 @@
 """Surfaces in space."""
 
+from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
 import numpy as np
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.cbook import normalize_kwargs
 from matplotlib.colors import to_rgba
+from matplotlib.transforms import Bbox
 from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 
 from .._support import Array, sample, spread
@@ -26,7 +29,7 @@ def draw_triangles(ax: Any, triangles: Array, rows: Array | None = None, **style
     style = normalize_kwargs(style, Poly3DCollection)
     colour = to_rgba(style.pop("color", SKY), style.pop("alpha", None))
     if label := style.pop("label", None):
-        ax.plot([], [], [], "s", color=colour, label=label)
+        ax.plot([], [], [], "s", color=colour[:3], label=label)
     colours = np.tile(colour, (len(triangles), 1))
     colours[:, :3] *= _brightness(triangles)[:, None]
     if rows is not None:
@@ -37,6 +40,30 @@ def draw_triangles(ax: Any, triangles: Array, rows: Array | None = None, **style
     # Smoothed edges show as seams in an opaque surface, and so many triangles would swell a vector file.
     looks = {"linewidth": 0, "antialiased": colour[3] < 1, "rasterized": True} | style
     ax.add_collection3d(Poly3DCollection(triangles, facecolors=colours, **looks))
+
+
+def fit_boxes(axes: Sequence[Any]) -> None:
+    """Shrink boxes that are framed alike until their labels lie within their places.
+
+    Matplotlib's layout does not count these labels, and puts them in place only as it draws.
+    """
+    first, renderer = axes[0], RendererAgg(1, 1, axes[0].figure.dpi)
+    first.apply_aspect()
+    place, sides = (
+        first.get_position(original=True).transformed(first.figure.transSubfigure),
+        (first.xaxis, first.yaxis, first.zaxis),
+    )
+    for part in first.collections:  # they are slow to draw
+        part.set_visible(False)
+    for zoom in np.arange(1.1, 0.5, -0.05):
+        for ax in axes:
+            ax.set_box_aspect(ax.get_box_aspect(), zoom=zoom)
+        first.draw(renderer)
+        box = Bbox.union([part.get_tightbbox(renderer) for side in sides for part in (side, side.pane)])
+        if place.contains(*box.min) and place.contains(*box.max):
+            break
+    for part in first.collections:
+        part.set_visible(True)
 
 
 def _brightness(triangles: Array) -> Array:

@@ -1,5 +1,6 @@
 """What a panel says of a fitted model: the settings that it really used."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,18 +8,22 @@ import numpy as np
 from .._clustering import SurfaceClusterer
 from .._estimators import OCSVM, SVML, KPCASurface
 from .._support import Array, spread
+from ._page import TIE
 
-RULES = {"all-pairs": " over all pairs", "neighbours": " over neighbours"}
+KERNELS = {"RBF": "", "InverseMultiquadric": "IMQ, "}  # the slides' own goes without saying
+RULES = {"all-pairs": f"all{TIE}pairs", "neighbours": "neighbours"}
 
 
-def caption(model: Any) -> str:
-    if isinstance(model, SurfaceClusterer):
-        return f"{_settings(model.surface_)}\n{outcome(model)}"
-    return _settings(model) + ", trimmed" * model._PLOT_TRIMMED
+def heading(title: str, model: Any) -> str:
+    if not isinstance(model, SurfaceClusterer):
+        return f"{title}{', trimmed' * model._PLOT_TRIMMED}\n{_settings(model)}"
+    rule = f", {RULES[model.rule]}" if model.rule in RULES else ""
+    trimmed = ", trimmed" * model.surface_._PLOT_TRIMMED
+    return f"{title}, {outcome(model)}\n{_settings(model.surface_)}{rule}{trimmed}"
 
 
 def outcome(model: SurfaceClusterer) -> str:
-    return f"{model.n_clusters_} cluster{'s' * (model.n_clusters_ != 1)}{RULES.get(model.rule, '')}"
+    return f"{model.n_clusters_}{TIE}cluster{'s' * (model.n_clusters_ != 1)}"
 
 
 def legend_entry(model: Any) -> str:
@@ -29,24 +34,37 @@ def legend_entry(model: Any) -> str:
     )
 
 
+def ranges(names: Sequence[str], X: Array) -> str:
+    """What the labels and ticks of a box would say."""
+    spans = (
+        f"{way}: {name}, {_rounded(column.min(), spread(X))} to {_rounded(column.max(), spread(X))}"
+        for way, name, column in zip(("Across", "Away", "Up"), names, X.T, strict=True)
+    )
+    return ". ".join(span.replace(" ", TIE) for span in spans)
+
+
 def equation(name: str, value: float | str) -> str:
     """With spaces at which no line breaks."""
     text = value if isinstance(value, str) else f"{float(f'{value:.3g}'):g}"
-    return f"{name} = {text}".replace("-", "−").replace(" ", "\N{NO-BREAK SPACE}")
+    return f"{name} = {text}".replace("-", "−").replace(" ", TIE)
 
 
 def _settings(model: Any) -> str:
     if isinstance(model, KPCASurface):
-        return f"{equation('σ', model.sigma_)}, component\N{NO-BREAK SPACE}{model.component_}"
+        return f"{equation('σ', model.sigma_)}, component{TIE}{model.component_}"
     if isinstance(model, OCSVM):
-        values = {"C": model.C, "σ": model.sigma_}
-    else:
-        instance = model.solution_.instance
-        values = {"C": instance.C, "σ": model.sigma_, "t": instance.t}
-    return ", ".join(equation(name, value) for name, value in values.items() if value is not None)
+        return f"{equation('C', model.C)}, {equation('σ', model.sigma_)}"
+    instance = model.solution_.instance
+    values = {"C": instance.C, "σ": model.sigma_, "t": instance.t}
+    kernel = type(instance.kernel).__name__
+    equations = (equation(name, value) for name, value in values.items() if value is not None)
+    return KERNELS.get(kernel, f"{kernel}, ") + ", ".join(equations)
 
 
 def _point(c: Array, unit: float) -> str:
-    """To a hundredth of the data's spread, however far they lie from the origin."""
-    digits = 2 - round(np.log10(unit))
-    return "({})".format(", ".join(f"{round(value, digits) + 0.0:.15g}" for value in c))
+    return f"({', '.join(_rounded(value, unit) for value in c)})"
+
+
+def _rounded(value: float, unit: float) -> str:
+    """To about a hundredth of the unit, however far the data lie from the origin."""
+    return f"{round(value, 2 - round(np.log10(unit))) + 0.0:.15g}".replace("-", "−")

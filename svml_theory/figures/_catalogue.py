@@ -155,8 +155,11 @@ class Drawer:
             if self._theirs:
                 return draw_panels(self._theirs.panels(name), self._labels)
             points = COMPARISONS[name].points
-            fitted = self._ours.setdefault(points, Study(points(), self._settings)).panels(name)
-            titled = {f"Ours: {key.lower()}" if key in OURS else key: each for key, each in fitted.items()}
+            study = self._ours.setdefault(points, Study(points(), self._settings))
+            fitted = list(study.panels(name).items())
+            if name == "learned-shift":
+                fitted.insert(1, ("Single shift, with our kernel", [study.control()]))
+            titled = {f"Ours: {key.lower()}" if key in OURS else key: each for key, each in fitted}
             return draw_panels(titled, self._labels)
 
     def _check_names(self, with_data: bool) -> None:

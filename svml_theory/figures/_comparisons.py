@@ -105,6 +105,12 @@ class Study:
         panels = COMPARISONS[name].panels
         return {title: [self._fit(title, model) for model in models] for title, models in panels.items()}
 
+    def control(self) -> SVML:
+        """The single shift with the learned shift's kernel, which shows that the kernel is not the cure."""
+        learned: Any = self._fit(LEARNED, AutoSVML())
+        with unjudged():
+            return SVML(kernel="imq", sigma=learned.sigma_).fit(self.X)
+
     def _fit(self, title: str, printed: Any) -> Model:
         model = clone(printed)
         if printed.sigma is not None:

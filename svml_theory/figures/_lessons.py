@@ -71,12 +71,12 @@ def links() -> tuple[Links, Links]:
 
 
 def clustering_rules() -> Page:
-    page, (all_pairs, neighbours) = Page.of(2), links()
+    page, (all_pairs, neighbours) = Page.of(2, shape=0.65), links()
     surface, stride = neighbours.model.surface_.surface_, len(all_pairs.kept) // MOST_LINKS
     left, right = page.axes
     shown = f"1 in {stride} of the {len(all_pairs.kept)} links between the arcs"
-    _begin(left, f"{outcome(all_pairs.model)}\n{shown}", surface.X)
-    _begin(right, f"{outcome(neighbours.model)}\nevery link", surface.X)
+    _begin(left, f"Over all pairs, {outcome(all_pairs.model)}\n{shown}", surface.X)
+    _begin(right, f"Over neighbours, {outcome(neighbours.model)}\nevery link", surface.X)
     for ax, kept, tube in ((left, all_pairs.kept[::stride], 0.0), (right, neighbours.kept, surface.tube)):
         draw_surface(ax, surface, tube, label="surface", color=_look.ink(), linewidth=0.9)
         ax.add_collection(LineCollection(list(kept), color=_look.colour(0), linewidth=0.35, label="links"))

@@ -28,6 +28,7 @@ PRINT: dict[str, Any] = {
     "axes.labelpad": 2,
     "axes.linewidth": 0.6,
     "axes.prop_cycle": cycler(color=COLOURS),
+    "grid.linewidth": 0.4,
     "lines.linewidth": 1.1,
     "legend.frameon": False,
     "legend.fontsize": 7,

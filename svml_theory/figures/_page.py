@@ -12,8 +12,11 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 
+from .._plotting import fit_boxes
+
 PANEL_EMS = 13  # a narrower panel is mostly labels
 PASSES = 3  # wrapping changes the layout, which changes the room for text
+TIE = "\N{NO-BREAK SPACE}"
 
 
 class Page(Figure):
@@ -22,11 +25,12 @@ class Page(Figure):
     style: dict[Any, Any]
 
     @classmethod
-    def of(cls, count: int, *, columns: int | None = None, in_space: bool = False) -> "Page":
-        """So many panels, in as few rows as the width allows."""
+    def of(
+        cls, count: int, *, shape: float = 1.0, columns: int | None = None, in_space: bool = False
+    ) -> "Page":
+        """So many panels, whose height is about `shape` times their width."""
         width = rcParams["figure.figsize"][0]
-        most = columns or max(1, int(72 * width / (PANEL_EMS * rcParams["font.size"])))
-        rows = math.ceil(count / most)
+        rows = math.ceil(count / (columns or _most_columns(count, width, shape, in_space)))
         columns = math.ceil(count / rows)
         layout = ConstrainedLayoutEngine(w_pad=0.03, h_pad=0.03, wspace=0.03, hspace=0.03)
         style = dict(rcParams.copy())
@@ -51,14 +55,11 @@ class Page(Figure):
                 ax.tick_params(labelbottom=False)
                 ax.xaxis.offsetText.set_visible(False)
 
-    def finish(self, shape: float | None = None) -> "Page":
-        """Add the legend, and fit the page round panels whose height is `shape` times their width.
-
-        By default that is the shape of the first panel's limits, at equal scales.
-        """
+    def finish(self, note: str = "") -> "Page":
+        """Add the note and the legend, and fit the page round panels that are shaped as the first."""
         first = self.axes[0]
-        shape = shape or (1.0 if first.name == "3d" else first.get_data_ratio())
-        self._add_legend()
+        shape = 1.0 if first.name == "3d" else first.get_data_ratio()
+        self._add_legend(note)
         texts = {text: text.get_text() for ax in self.axes for text in _wrapped_texts(ax)}
         aspects = [ax.get_aspect() for ax in self.axes]
         for ax in self.axes:  # the layout is exact only for panels that fill their places
@@ -72,6 +73,9 @@ class Page(Figure):
             self.set_figheight(self.get_figheight() + self._shape[0] * (shape * width - height))
         for ax, aspect in zip(self.axes, aspects, strict=True):
             Axes.set_aspect(ax, aspect)
+        if first.name == "3d":
+            self.get_layout_engine().execute(self)  # type: ignore[union-attr]
+            fit_boxes(self.axes)
         for text in self.findobj(Text):
             text.set_usetex(self.style["text.usetex"])
         return self
@@ -80,20 +84,30 @@ class Page(Figure):
     def _shape(self) -> tuple[int, int]:
         return self.axes[0].get_gridspec().get_geometry()  # type: ignore[union-attr]
 
-    def _add_legend(self) -> None:
+    def _add_legend(self, note: str) -> None:
         """Below the panels, so that it hides no branch of a surface, and in as few rows as fit."""
         pairs = (zip(*ax.get_legend_handles_labels(), strict=True) for ax in self.axes)
         entries = {label: handle for panel in pairs for handle, label in panel}
         room = 0.98 * self.get_figwidth()
         for columns in range(len(entries), 0, -1):
             legend = self.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
-            excess = legend.get_window_extent().width / self.dpi - room
-            if excess <= 0:
+            if note:
+                legend.set_title(note)
+                legend.get_title().set(parse_math=False, size=rcParams["legend.fontsize"])
+                _wrap(legend.get_title(), note, 0.9 * room)
+            if legend.get_window_extent().width <= room * self.dpi:
                 return
             if columns > 1:
                 legend.remove()
         for text in legend.get_texts() if entries else ():
             _wrap(text, text.get_text(), 0.8 * room)  # the rest is for the handles
+
+
+def _most_columns(count: int, width: float, shape: float, in_space: bool) -> int:
+    """As many as fit. Panels that would then be small, being flat or in space, take a second row."""
+    fit = 72 * width / (PANEL_EMS * rcParams["font.size"])
+    roomy = fit * (0.6 if in_space else shape)
+    return max(1, int(min(fit, max(roomy, math.ceil(count / 2)))))
 
 
 def _wrapped_texts(ax: Axes) -> Iterable[Text]:
@@ -103,9 +117,10 @@ def _wrapped_texts(ax: Axes) -> Iterable[Text]:
 
 def _wrap(text: Text, words: str, inches: float) -> None:
     """Break the lines until they are no longer than so many inches. Past three lines, the end is cut."""
-    lines = words.split("\n")
+    lines = words.replace(" = ", f"{TIE}={TIE}").split("\n")
     for letters in range(min(max(map(len, lines)), 200), 3, -1):
-        text.set_text("\n".join(textwrap.fill(line, letters, max_lines=3, placeholder="…") for line in lines))
+        filled = (textwrap.fill(line, letters, max_lines=3, placeholder="…") for line in lines)
+        text.set_text("\n".join(filled).replace(TIE, " "))
         extent = text.get_window_extent()
         if (extent.height if text.get_rotation() == 90 else extent.width) <= inches * text.figure.dpi:
             return

@@ -10,10 +10,10 @@ from matplotlib.axes import Axes
 
 from .._clustering import SurfaceClusterer
 from .._estimators import SurfaceEstimator
-from .._plotting import MARKERS, draw_mesh, draw_surface, frame, label_axes, scatter
+from .._plotting import DARK_AND_LIGHT, MARKERS, draw_mesh, draw_surface, frame, label_axes, scatter
 from .._support import Array, sample, spread
 from . import _look
-from ._captions import caption, legend_entry
+from ._captions import heading, legend_entry, ranges
 from ._page import Page
 
 Model = SurfaceEstimator | SurfaceClusterer
@@ -21,6 +21,7 @@ Model = SurfaceEstimator | SurfaceClusterer
 MARGIN = 0.35  # round the rows, in units of their spread: room for the branches that leave them
 FLATTEST, TALLEST = 0.5, 1.25  # a panel's height over its width
 MOST_POINTS = 2000  # more only darken a small panel
+SPACE_EMS = 22  # in a narrower panel the slanting labels of a box run together, so a note stands for them
 RESOLUTION = 60  # of a mesh in space: finer triangles would be smaller than a printer's dot or two
 
 
@@ -31,12 +32,12 @@ def surface_of(model: Model) -> SurfaceEstimator:
 def draw_panels(panels: Mapping[str, Sequence[Model]], names: Sequence[str]) -> Page:
     X = np.vstack([surface_of(model).X_fit_ for models in panels.values() for model in models])
     planar, overlaid = X.shape[1] == 2, any(len(models) > 1 for models in panels.values())
-    page = Page.of(len(panels), in_space=not planar)
+    page = Page.of(len(panels), shape=_shape(X) if planar else 1, in_space=not planar)
     for ax, (title, models) in zip(page.axes, panels.items(), strict=True):
         (frame_plane if planar else _frame_space)(ax, X)
         label_axes(ax, names)
         first = models[0]
-        ax.set_title(title if len(models) > 1 else f"{title}\n{caption(first)}", parse_math=False)
+        ax.set_title(title if len(models) > 1 else heading(title, first), parse_math=False)
         if isinstance(first, SurfaceClusterer):
             _draw_clusters(ax, first)
         elif not planar:
@@ -49,14 +50,32 @@ def draw_panels(panels: Mapping[str, Sequence[Model]], names: Sequence[str]) -> 
             draw_rows(ax, first.X_fit_)
     if planar:
         page.label_outer()
+    elif _inches(page.axes[0]) * 72 < SPACE_EMS * rcParams["font.size"]:
+        for ax in page.axes:
+            ax.set(
+                **{
+                    f"{axis}{part}": nothing
+                    for axis in "xyz"
+                    for part, nothing in (("ticks", []), ("label", ""))
+                }
+            )
+        return page.finish(note=ranges(names, X))
     return page.finish()
 
 
-def frame_plane(ax: Axes, X: Array) -> None:
-    """Equal scales, with the shorter side widened if the panel would be a sliver."""
+def _sides(X: Array) -> Array:
+    """Of a panel at equal scales. The shorter is widened if the panel would be a sliver."""
     width, height = np.ptp(X, axis=0) + 2 * MARGIN * spread(X)
-    half = np.array([max(width, height / TALLEST), max(height, width * FLATTEST)]) / 2
-    middle = (X.min(axis=0) + X.max(axis=0)) / 2
+    return np.array([max(width, height / TALLEST), max(height, width * FLATTEST)])
+
+
+def _shape(X: Array) -> float:
+    width, height = _sides(X)
+    return height / width
+
+
+def frame_plane(ax: Axes, X: Array) -> None:
+    middle, half = (X.min(axis=0) + X.max(axis=0)) / 2, _sides(X) / 2
     frame(ax, np.array([middle - half, middle + half]), margin=0)
     ax.locator_params(nbins=5, steps=[1, 2, 5, 10])
 
@@ -68,11 +87,16 @@ def draw_rows(ax: Axes, X: Array, label: str = "data") -> None:
 
 def _frame_space(ax: Any, X: Array) -> None:
     frame(ax, X, margin=0.25 * spread(X))
-    ax.set_box_aspect(ax.get_box_aspect(), zoom=0.9)
     ax.locator_params(nbins=3)
-    ax.tick_params(pad=-3)
-    for axis in (ax.xaxis, ax.yaxis, ax.zaxis):
-        axis.labelpad = -5
+    for axis, tick_pad, label_pad in ((ax.xaxis, -3, 1), (ax.yaxis, -1, 1), (ax.zaxis, 0, 0)):
+        axis.set_tick_params(pad=tick_pad)
+        axis.labelpad = label_pad
+        axis.set_pane_color(_look.ink(0.04))
+
+
+def _inches(ax: Any) -> float:
+    """About how wide a panel will be, once the page is laid out."""
+    return rcParams["figure.figsize"][0] / ax.get_gridspec().ncols
 
 
 def _draw_curve(ax: Axes, model: SurfaceEstimator, **style: Any) -> None:
@@ -97,8 +121,10 @@ def _draw_clusters(ax: Axes, model: SurfaceClusterer) -> None:
         _draw_curve(ax, surface, label="surface", color=_look.ink(), linewidth=width, zorder=4)
     filled, area = np.isin(np.arange(len(X)), surface.support_), 1.6 * _marker_area(ax, X)
     for label, marker in zip(np.unique(labels), cycle(MARKERS)):
-        colour = _look.colour(label)
+        colour = _look.colour(DARK_AND_LIGHT[label % 6])
         looks = {"marker": marker, "s": area, "edgecolors": colour, "linewidths": 0.4, "zorder": 3}
+        if X.shape[1] == 3:  # far points fade, and EPS has transparency only inside an image
+            looks |= {"s": area / 2, "rasterized": True}
         scatter(ax, X[(labels == label) & ~filled], facecolors="none", **looks)
         scatter(ax, X[(labels == label) & filled], facecolors=colour, **looks)
     key = {"s": 12, "edgecolors": _look.ink(0.7), "linewidths": 0.5}
@@ -108,5 +134,4 @@ def _draw_clusters(ax: Axes, model: SurfaceClusterer) -> None:
 
 def _marker_area(ax: Axes, X: Array) -> float:
     """In square points: larger in a wide panel, and smaller among many."""
-    inches = ax.get_position(original=True).width * rcParams["figure.figsize"][0]
-    return float(np.clip(inches * 45 / np.sqrt(len(X)), 2.5, 12))
+    return float(np.clip(_inches(ax) * 34 / np.sqrt(len(X)), 2.5, 12))

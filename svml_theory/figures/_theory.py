@@ -29,7 +29,7 @@ def _draw_discs(ax: Axes, b: float, c: Array, R: float) -> None:
         (0, -b),
         arrowprops={"arrowstyle": "->", "shrinkA": 0, "shrinkB": 1, "color": ink()},
     )
-    ax.annotate("c", (c[0] / 2, c[1] / 2 - b), (-9, 1), textcoords="offset points")
+    ax.annotate("c", (c[0] / 2, c[1] / 2 - b), (-8, 0), textcoords="offset points", va="center")
     ax.set(xlabel="along the plane", ylabel="along w", aspect="equal")
 
 
