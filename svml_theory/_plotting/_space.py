@@ -29,7 +29,7 @@ def draw_triangles(ax: Any, triangles: Array, rows: Array | None = None, **style
     style = normalize_kwargs(style, Poly3DCollection)
     colour = to_rgba(style.pop("color", SKY), style.pop("alpha", None))
     if label := style.pop("label", None):
-        ax.plot([], [], [], "s", color=colour[:3], label=label)
+        ax.plot([], [], [], "s", color=colour, label=label)
     colours = np.tile(colour, (len(triangles), 1))
     colours[:, :3] *= _brightness(triangles)[:, None]
     if rows is not None:

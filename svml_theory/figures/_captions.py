@@ -14,12 +14,18 @@ KERNELS = {"RBF": "", "InverseMultiquadric": "IMQ, "}  # the slides' own goes wi
 RULES = {"all-pairs": f"all{TIE}pairs", "neighbours": "neighbours"}
 
 
+def follows_curves(model: SurfaceClusterer) -> bool:
+    """Whether the smooth rule was used. It gives way to the cut on rows that show no curves or surfaces."""
+    return getattr(model, "_atlas", None) is not None
+
+
 def heading(title: str, model: Any) -> str:
     if not isinstance(model, SurfaceClusterer):
         return f"{title}{', trimmed' * model._PLOT_TRIMMED}\n{_settings(model)}"
+    if follows_curves(model) and model.n_features_in_ == 2:
+        return f"{title}, {outcome(model)}\nwith a trimmed curve for each"
     rule = f", {RULES[model.rule]}" if model.rule in RULES else ""
-    trimmed = ", trimmed" * model.surface_._PLOT_TRIMMED
-    return f"{title}, {outcome(model)}\n{_settings(model.surface_)}{rule}{trimmed}"
+    return f"{title}, {outcome(model)}\n{_settings(model.surface_)}{rule}"
 
 
 def outcome(model: SurfaceClusterer) -> str:

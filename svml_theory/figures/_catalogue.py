@@ -16,7 +16,7 @@ from .._output import write_all
 from .._plotting import figure_files
 from .._support import Array, sample, spread, valid
 from . import _idea, _lessons, _theory
-from ._comparisons import COMPARISONS, OURS, SETTINGS, Study, settings_of
+from ._comparisons import COMPARISONS, LEARNED, SETTINGS, Study, settings_of
 from ._look import LINES, Style, look
 from ._page import Page
 from ._panels import Model, draw_panels, surface_of
@@ -159,7 +159,7 @@ class Drawer:
             fitted = list(study.panels(name).items())
             if name == "learned-shift":
                 fitted.insert(1, ("Single shift, with our kernel", [study.control()]))
-            titled = {f"Ours: {key.lower()}" if key in OURS else key: each for key, each in fitted}
+            titled = {"Ours: learned shift" if key == LEARNED else key: each for key, each in fitted}
             return draw_panels(titled, self._labels)
 
     def _check_names(self, with_data: bool) -> None:

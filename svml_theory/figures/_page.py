@@ -3,6 +3,7 @@
 import math
 import textwrap
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any
 
 from matplotlib import rcParams
@@ -70,6 +71,7 @@ class Page(Figure):
             for text, words in texts.items():
                 upright = first.name != "3d" and text.get_rotation() == 90
                 _wrap(text, words, width * (shape if upright else 1))
+            self._thin_ticks()
             self.set_figheight(self.get_figheight() + self._shape[0] * (shape * width - height))
         for ax, aspect in zip(self.axes, aspects, strict=True):
             Axes.set_aspect(ax, aspect)
@@ -83,6 +85,18 @@ class Page(Figure):
     @property
     def _shape(self) -> tuple[int, int]:
         return self.axes[0].get_gridspec().get_geometry()  # type: ignore[union-attr]
+
+    def _thin_ticks(self) -> None:
+        """Until the numbers along the foot of the page no longer run together."""
+        last, gap = self.axes[-1], 0.2 * rcParams["font.size"] * self.dpi / 72
+        for bins in (4, 3, 2, 1) if last.name != "3d" else ():
+            low, high = last.get_xlim()
+            shown = (label for label in last.get_xticklabels() if low <= label.get_position()[0] <= high)
+            boxes = [label.get_window_extent().padded(gap) for label in shown]
+            if not any(left.overlaps(right) for left, right in pairwise(boxes)):
+                return
+            for ax in self.axes:
+                ax.locator_params(axis="x", nbins=bins, min_n_ticks=min(bins, 2))
 
     def _add_legend(self, note: str) -> None:
         """Below the panels, so that it hides no branch of a surface, and in as few rows as fit."""
@@ -116,10 +130,10 @@ def _wrapped_texts(ax: Axes) -> Iterable[Text]:
 
 
 def _wrap(text: Text, words: str, inches: float) -> None:
-    """Break the lines until they are no longer than so many inches. Past three lines, the end is cut."""
+    """Break the lines until they are no longer than so many inches. Past four lines, the end is cut."""
     lines = words.replace(" = ", f"{TIE}={TIE}").split("\n")
     for letters in range(min(max(map(len, lines)), 200), 3, -1):
-        filled = (textwrap.fill(line, letters, max_lines=3, placeholder="…") for line in lines)
+        filled = (textwrap.fill(line, letters, max_lines=4, placeholder="…") for line in lines)
         text.set_text("\n".join(filled).replace(TIE, " "))
         extent = text.get_window_extent()
         if (extent.height if text.get_rotation() == 90 else extent.width) <= inches * text.figure.dpi:

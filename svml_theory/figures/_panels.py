@@ -1,6 +1,6 @@
 """Fitted surfaces and clusterers, side by side on the same axes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import cycle
 from typing import Any
 
@@ -9,11 +9,12 @@ from matplotlib import rcParams
 from matplotlib.axes import Axes
 
 from .._clustering import SurfaceClusterer
-from .._estimators import SurfaceEstimator
+from .._estimators import SurfaceEstimator, unjudged
+from .._learned import AutoSVML
 from .._plotting import DARK_AND_LIGHT, MARKERS, draw_mesh, draw_surface, frame, label_axes, scatter
-from .._support import Array, sample, spread
+from .._support import Array, Indices, sample, spread
 from . import _look
-from ._captions import heading, legend_entry, ranges
+from ._captions import RULES, follows_curves, heading, legend_entry, ranges
 from ._page import Page
 
 Model = SurfaceEstimator | SurfaceClusterer
@@ -22,6 +23,7 @@ MARGIN = 0.35  # round the rows, in units of their spread: room for the branches
 FLATTEST, TALLEST = 0.5, 1.25  # a panel's height over its width
 MOST_POINTS = 2000  # more only darken a small panel
 SPACE_EMS = 22  # in a narrower panel the slanting labels of a box run together, so a note stands for them
+FEWEST_FOR_A_CURVE = 10
 RESOLUTION = 60  # of a mesh in space: finer triangles would be smaller than a printer's dot or two
 
 
@@ -50,7 +52,7 @@ def draw_panels(panels: Mapping[str, Sequence[Model]], names: Sequence[str]) -> 
             draw_rows(ax, first.X_fit_)
     if planar:
         page.label_outer()
-    elif _inches(page.axes[0]) * 72 < SPACE_EMS * rcParams["font.size"]:
+    elif _ems(page.axes[0]) < SPACE_EMS:
         for ax in page.axes:
             ax.set(
                 **{
@@ -78,6 +80,10 @@ def frame_plane(ax: Axes, X: Array) -> None:
     middle, half = (X.min(axis=0) + X.max(axis=0)) / 2, _sides(X) / 2
     frame(ax, np.array([middle - half, middle + half]), margin=0)
     ax.locator_params(nbins=5, steps=[1, 2, 5, 10])
+    formatter = ax.xaxis.get_major_formatter()
+    formatter.set_locs(list(ax.get_xticks()))
+    if formatter.get_offset():  # such as +4.32e5, which takes the line below the numbers
+        ax.xaxis.labelpad += 1.2 * rcParams["font.size"]
 
 
 def draw_rows(ax: Axes, X: Array, label: str = "data") -> None:
@@ -91,12 +97,11 @@ def _frame_space(ax: Any, X: Array) -> None:
     for axis, tick_pad, label_pad in ((ax.xaxis, -3, 1), (ax.yaxis, -1, 1), (ax.zaxis, 0, 0)):
         axis.set_tick_params(pad=tick_pad)
         axis.labelpad = label_pad
-        axis.set_pane_color(_look.ink(0.04))
 
 
-def _inches(ax: Any) -> float:
+def _ems(ax: Any) -> float:
     """About how wide a panel will be, once the page is laid out."""
-    return rcParams["figure.figsize"][0] / ax.get_gridspec().ncols
+    return 72 * rcParams["figure.figsize"][0] / ax.get_gridspec().ncols / rcParams["font.size"]
 
 
 def _draw_curve(ax: Axes, model: SurfaceEstimator, **style: Any) -> None:
@@ -114,17 +119,20 @@ def _draw_in_space(ax: Axes, model: SurfaceEstimator) -> None:
 
 def _draw_clusters(ax: Axes, model: SurfaceClusterer) -> None:
     """As in the slides, support vectors are filled. Each cluster has its own marker."""
-    surface = surface_of(model)
-    X, labels = surface.X_fit_, model._point_labels
-    if X.shape[1] == 2:
-        width = 0.7 * rcParams["lines.linewidth"]
-        _draw_curve(ax, surface, label="surface", color=_look.ink(), linewidth=width, zorder=4)
-    filled, area = np.isin(np.arange(len(X)), surface.support_), 1.6 * _marker_area(ax, X)
+    X, labels = surface_of(model).X_fit_, model._point_labels
+    filled = np.zeros(len(X), dtype=bool)
+    for rows, surface in _surfaces(model):
+        filled[rows[surface.support_]] = True
+        if X.shape[1] == 2:
+            layer = (
+                4 if model.rule in RULES or follows_curves(model) else 2
+            )  # the cut's curve winds round every point
+            width = 0.6 * rcParams["lines.linewidth"]
+            _draw_curve(ax, surface, label="surface", color=_look.ink(), linewidth=width, zorder=layer)
+    area = (1.6 if X.shape[1] == 2 else 0.8) * _marker_area(ax, X)
     for label, marker in zip(np.unique(labels), cycle(MARKERS)):
         colour = _look.colour(DARK_AND_LIGHT[label % 6])
         looks = {"marker": marker, "s": area, "edgecolors": colour, "linewidths": 0.4, "zorder": 3}
-        if X.shape[1] == 3:  # far points fade, and EPS has transparency only inside an image
-            looks |= {"s": area / 2, "rasterized": True}
         scatter(ax, X[(labels == label) & ~filled], facecolors="none", **looks)
         scatter(ax, X[(labels == label) & filled], facecolors=colour, **looks)
     key = {"s": 12, "edgecolors": _look.ink(0.7), "linewidths": 0.5}
@@ -132,6 +140,23 @@ def _draw_clusters(ax: Axes, model: SurfaceClusterer) -> None:
     scatter(ax, X[:0], facecolors=_look.ink(0.7), label="support vectors", **key)
 
 
+def _surfaces(model: SurfaceClusterer) -> Iterator[tuple[Indices, SurfaceEstimator]]:
+    """The surfaces to show, and the rows of each.
+
+    Under the smooth rule each cluster gets its own: a single f = 0 bends to join curves that pass close.
+    """
+    X = surface_of(model).X_fit_
+    if not follows_curves(model) or X.shape[1] == 3:
+        yield np.arange(len(X)), surface_of(model)
+        return
+    for label in range(model.n_clusters_):
+        rows = np.flatnonzero(model._point_labels == label)
+        if len(rows) >= FEWEST_FOR_A_CURVE:
+            with unjudged():
+                own = AutoSVML().fit(X[rows])
+            yield rows, own
+
+
 def _marker_area(ax: Axes, X: Array) -> float:
     """In square points: larger in a wide panel, and smaller among many."""
-    return float(np.clip(_inches(ax) * 34 / np.sqrt(len(X)), 2.5, 12))
+    return float(np.clip(3.8 * _ems(ax) / np.sqrt(len(X)), 2.5, 12))

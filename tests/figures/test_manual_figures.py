@@ -95,7 +95,9 @@ def test_figure_2_finds_the_arcs_only_in_our_panel(name, count):
     which_arc = synthetic.two_arcs(200)[1]
     assert printed.n_clusters_ == count
     assert adjusted_rand_score(which_arc, printed.labels_) < 0.4
-    assert adjusted_rand_score(which_arc, ours.labels_) == 1
+    assert ours.n_clusters_ == 2
+    # One row, 3.8 deviations off its arc, lies where the other arc would go on.
+    assert min(np.sum(ours.labels_ != which_arc), np.sum(ours.labels_ == which_arc)) <= 1
 
 
 def test_all_pairs_links_the_arcs_and_one_cut_edge_parts_them():

@@ -3,11 +3,12 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib import pyplot
+from matplotlib import pyplot, rc_context
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 
-from svml_theory import SVML
+from svml_theory import SVML, SVMLC, AutoSVML
+from svml_theory._cli import main
 from svml_theory._support.synthetic import circle
 
 RING = circle(100)
@@ -81,3 +82,32 @@ def test_a_bare_surface_draws_itself():
     ax = fitted(RING).solution_.surface.plot(names=["east", "north"])
     assert ax.get_xlabel() == "east"
     np.testing.assert_allclose(np.linalg.norm(ax.collections[0].get_paths()[0].vertices, axis=1), 1, atol=0.1)
+
+
+def test_dashes_reach_the_curve_and_not_only_the_legend():
+    ax = fitted(RING).plot(Figure().subplots(), dashes=(5, 1), linewidth=1)
+    assert list(ax.collections[0].get_linestyle()[0][1]) == [5, 1]
+
+
+def test_a_clusterer_takes_styles_and_leaves_the_users_figure_alone():
+    mine = pyplot.gca()
+    ax = SVMLC(2).fit(RING).plot(lw=2, data_style={"s": 50})
+    assert not mine.has_data()
+    (line,) = ax.lines
+    assert (line.get_linewidth(), line.get_color()) == (2, "0.3")
+    assert [list(part.get_sizes()) for part in ax.collections[-2:]] == [[50], [50]]
+
+
+def test_the_learned_shift_is_drawn_only_where_there_are_data():
+    half = RING[RING[:, 1] > 0]
+    (line,) = AutoSVML().fit(half).plot(Figure().subplots()).lines
+    assert np.nanmin(line.get_ydata()) > -0.2  # untrimmed, it closes or runs off the axis
+    assert np.nanmax(line.get_ydata()) > 0.9
+
+
+def test_the_command_line_draws_three_columns_in_space(tmp_path):
+    np.savetxt(tmp_path / "ball.xyz", BALL, header="east north height", comments="")
+    with rc_context({"svg.fonttype": "none"}):
+        assert main(["fit", str(tmp_path / "ball.xyz"), "--auto", "--plot", str(tmp_path / "ball.svg")]) == 0
+    picture = (tmp_path / "ball.svg").read_text(encoding="utf-8")
+    assert all(mark in picture for mark in (">east<", ">north<", ">height<", "<image"))
