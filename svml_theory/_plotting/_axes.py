@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 
 from .._support import Array, Indices, sample, spread
@@ -13,6 +14,7 @@ BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY = "#0072B2", "#D55E00", "#009E73", "
 COLOURS, MARKERS = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY), "o^sDvPX"
 DARK_AND_LIGHT = (0, 3, 2, 5, 1, 4)  # the colours in an order that alternates in grey
 DATA = "0.55"  # in grey too, lighter than the blue of a curve
+SHORTEST_SIDE = 0.4  # of a box, over its longest: along a shorter one the numbers run together
 MOST_POINTS = 5000  # more only darken the picture
 MOST_SUPPORT_VECTORS = 200  # more would hide the curve
 
@@ -29,20 +31,33 @@ def axis_for(X: Array, names: Sequence[str] | None = None, ax: Axes | None = Non
     if (ax.name == "3d") != (d == 3):
         raise ValueError(f"a model of {d} columns needs an axis made with{'out' * (d == 2)} projection='3d'")
     frame(ax, X, margin=(0.4 if d == 2 else 0.1) * spread(X))
-    if d == 3:
-        ax.locator_params(nbins=4)  # foreshortened ticks run together
-        ax.xaxis.labelpad = ax.yaxis.labelpad = 10
     label_axes(ax, "xyz"[:d] if names is None else names)
     return ax
 
 
 def frame(ax: Axes, X: Array, margin: float) -> None:
-    limits = zip(X.min(axis=0) - margin, X.max(axis=0) + margin, strict=True)
-    ax.set(**{f"{axis}lim": ends for axis, ends in zip("xyz", limits, strict=False)})
-    ax.set_aspect("equal")
-    if ax.name == "3d":  # leave room for the labels, which the layout does not count
-        space: Any = ax
-        space.set_box_aspect(np.ptp(X, axis=0) + 2 * margin, zoom=0.85)
+    """Limits round the rows, at equal scales."""
+    low, high = X.min(axis=0) - margin, X.max(axis=0) + margin
+    if ax.name == "3d":
+        _frame_box(ax, low, high)
+    else:
+        ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
+
+
+def _frame_box(ax: Any, low: Array, high: Array) -> None:
+    sides = np.maximum(high - low, SHORTEST_SIDE * (high - low).max())
+    ax.set_box_aspect(tuple(sides), zoom=0.85)  # room for the labels, which the layout does not count
+    ax.ticklabel_format(useOffset=False, scilimits=(-4, 9))  # an offset would be written over the label
+    for name, middle, side in zip("xyz", (low + high) / 2, sides, strict=True):
+        ax.set(**{f"{name}lim": (middle - side / 2, middle + side / 2)})
+        ax.locator_params(name, nbins=3 if side < 0.6 * sides.max() else 4, steps=[1, 2, 5, 10])
+        # Numbers are centred at a fixed distance from the box, so long ones need more.
+        axis = getattr(ax, f"{name}axis")
+        digits = max(map(len, axis.get_major_formatter().format_ticks(axis.get_ticklocs())))
+        em = rcParams["font.size"]
+        reach = 0.1 * em * digits * (1 if name == "x" else 2)
+        axis.set_tick_params(pad=reach - 0.5 * em)
+        axis.labelpad = 2.2 * reach - (0.1 if name == "x" else 0.6) * em
 
 
 def label_axes(ax: Axes, names: Sequence[str]) -> None:

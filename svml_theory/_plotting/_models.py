@@ -47,7 +47,7 @@ def plot_surface(
     ax = axis_for(X, names, ax)
     if X.shape[1] == 3:
         mesh = surface.mesh(trim=trim, resolution=RESOLUTION)
-        frame(ax, np.vstack([X, mesh.vertices]), margin=0.02 * spread(X))
+        frame(ax, np.vstack([X, mesh.vertices]), margin=0.08 * spread(X))
         style = {"alpha": None if trim else 0.6} | style  # a stray sheet must not hide the data
         draw_mesh(ax, mesh, rows=X if data_style is None else None, **style)
     elif trim:

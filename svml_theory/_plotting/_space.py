@@ -17,7 +17,7 @@ from ._axes import SKY
 MOST_BEADS = 2000
 BEAD = 0.012  # its radius, in units of the data's spread
 OCTAHEDRON = np.array([np.diag(signs) for signs in product((-1.0, 1.0), repeat=3)])
-LIGHT = np.array([0.2, -0.6, 0.77])  # from above the viewer's left shoulder, in Matplotlib's first view
+LIGHT = np.array([-0.25, -0.65, 0.72])  # from above the viewer's left shoulder, in Matplotlib's first view
 
 
 def draw_triangles(ax: Any, triangles: Array, rows: Array | None = None, **style: Any) -> None:

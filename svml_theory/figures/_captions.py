@@ -23,7 +23,7 @@ def heading(title: str, model: Any) -> str:
     if not isinstance(model, SurfaceClusterer):
         return f"{title}{', trimmed' * model._PLOT_TRIMMED}\n{_settings(model)}"
     if follows_curves(model) and model.n_features_in_ == 2:
-        return f"{title}, {outcome(model)}\nwith a trimmed curve for each"
+        return f"{title}, {outcome(model)}\na trimmed curve per cluster"
     rule = f", {RULES[model.rule]}" if model.rule in RULES else ""
     return f"{title}, {outcome(model)}\n{_settings(model.surface_)}{rule}"
 

@@ -91,12 +91,8 @@ def draw_rows(ax: Axes, X: Array, label: str = "data") -> None:
     scatter(ax, sample(X, MOST_POINTS), s=_marker_area(ax, X), label=label, **looks)
 
 
-def _frame_space(ax: Any, X: Array) -> None:
+def _frame_space(ax: Axes, X: Array) -> None:
     frame(ax, X, margin=0.25 * spread(X))
-    ax.locator_params(nbins=3)
-    for axis, tick_pad, label_pad in ((ax.xaxis, -3, 1), (ax.yaxis, -1, 1), (ax.zaxis, 0, 0)):
-        axis.set_tick_params(pad=tick_pad)
-        axis.labelpad = label_pad
 
 
 def _ems(ax: Any) -> float:

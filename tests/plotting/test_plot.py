@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from svml_theory import SVML, SVMLC, AutoSVML
 from svml_theory._cli import main
+from svml_theory._plotting import axis_for
 from svml_theory._support.synthetic import circle
 
 RING = circle(100)
@@ -111,3 +112,14 @@ def test_the_command_line_draws_three_columns_in_space(tmp_path):
         assert main(["fit", str(tmp_path / "ball.xyz"), "--auto", "--plot", str(tmp_path / "ball.svg")]) == 0
     picture = (tmp_path / "ball.svg").read_text(encoding="utf-8")
     assert all(mark in picture for mark in (">east<", ">north<", ">height<", "<image"))
+
+
+def test_a_box_holds_flat_rows_at_equal_scales_and_is_no_sliver():
+    rows = BALL * [50, 30, 1] + [432_100, 5_412_000, 120]
+    ax = axis_for(rows)
+    low, high = np.reshape(ax.get_w_lims(), (3, 2)).T
+    assert ((low < rows) & (rows < high)).all()
+    scales = ax.get_box_aspect() / (high - low)
+    np.testing.assert_allclose(scales, scales[0])
+    assert (high - low).min() > 0.39 * (high - low).max()
+    assert "5412000" in [label.get_text() for label in ax.get_yticklabels()]  # whole, with no offset
