@@ -61,7 +61,7 @@ def test_the_readme_gives_the_suites_verdicts():
 
 
 def test_ci_runs_the_readmes_test_command():
-    (command,) = [line for line in blocks(README, "sh")[0].splitlines() if line.endswith("/pytest")]
+    (command,) = [line for line in blocks(README, "sh")[0].splitlines() if line.endswith("/pytest -n auto")]
     assert f"({command})" in text(ROOT / ".ci" / "run")
 
 
