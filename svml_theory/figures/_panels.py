@@ -120,9 +120,8 @@ def _draw_clusters(ax: Axes, model: SurfaceClusterer) -> None:
     for rows, surface in _surfaces(model):
         filled[rows[surface.support_]] = True
         if X.shape[1] == 2:
-            layer = (
-                4 if model.rule in RULES or follows_curves(model) else 2
-            )  # the cut's curve winds round every point
+            # The cut's curve winds round every point, and would hide them.
+            layer = 4 if model.rule in RULES or follows_curves(model) else 2
             width = 0.6 * rcParams["lines.linewidth"]
             _draw_curve(ax, surface, label="surface", color=_look.ink(), linewidth=width, zorder=layer)
     area = (1.6 if X.shape[1] == 2 else 0.8) * _marker_area(ax, X)

@@ -38,9 +38,8 @@ def test_only_a_vector_of_ranks_is_taken(statistic, wrong):
 def test_for_two_methods_both_tests_are_the_normal_one(level):
     z = stats.norm.isf(level / 2)
     assert ranks.friedman_critical(2.0, level) == pytest.approx(z**2)
-    assert ranks.nemenyi_critical(np.int64(2), level) == pytest.approx(
-        z, rel=1e-4
-    )  # 1 − cdf has 4 digits left
+    # At the smallest level, 1 − cdf has 4 digits left.
+    assert ranks.nemenyi_critical(np.int64(2), level) == pytest.approx(z, rel=1e-4)
 
 
 def test_a_level_lost_in_rounding_is_refused():
