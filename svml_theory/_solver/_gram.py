@@ -5,15 +5,18 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.linalg.blas import dsymv
+from scipy.linalg.blas import dsymv, dtrsm
 
 from .._kernels import Kernel
 from .._support import Array, Indices
-from ._lapack import Inverse, inverse, pivots
+from ._lapack import Inverse, inverse, pivoted
 
 EPS = float(np.finfo(float).eps)
-MAX_RANK = 256  # above this a factor saves little on the working sets that we meet
-PROBE = 144
+RESIDUAL_ROUNDING = 16 * EPS  # of a diagonal entry from which a hundred squares have been taken
+CANDIDATES = 64  # for a block of pivots: their own matrix is still quick beside the block
+QUANTILES = (np.arange(CANDIDATES) + 0.5) / CANDIDATES
+THRESHOLD = 1e-3  # a pivot must be this share of the largest, or rounding grows (threshold pivoting)
+PROBE = 144  # rows: above the rank of a wide kernel in the plane, and factored in half a millisecond
 BLOCK = 128  # rows of a matrix that are made at once: enough to pay for a call, few enough for the cache
 
 
@@ -49,46 +52,66 @@ class KernelGram:
     def seems_low_rank(self) -> bool:
         """Whether the Gram matrix of a small sample is already singular."""
         rows = np.linspace(0, len(self.X) - 1, PROBE).astype(int)
-        return len(pivots(self.block(rows, rows), 1e-12 * self.squares[rows].max())) < 0.8 * PROBE
+        return len(pivoted(self.block(rows, rows), 1e-12 * self.squares[rows].max())[0]) < 0.8 * PROBE
 
-    def thin(self) -> "ThinGram | None":
-        """Factor by pivoted Cholesky, one kernel row at a time; None if the rank exceeds MAX_RANK."""
-        factor = np.empty((MAX_RANK, len(self.X)))  # of K, with the shift as its first pivot
-        factor[0], residual = self.p, self.squares - self.p**2
-        scale = 1 / np.maximum(self.squares, np.finfo(float).tiny)
-        for rank in range(1, MAX_RANK):
-            pivot = (residual * scale).argmax()
-            if residual[pivot] <= 16 * EPS * self.squares[pivot]:  # a residual's own rounding
-                R = factor[1:rank]
-                return ThinGram(R, np.einsum("ij,ij->i", R, R)[::-1].cumsum()[::-1]) if rank > 1 else None
-            row = (
-                self.kernel(self.X[pivot : pivot + 1], self.X)[0]
-                - factor[:rank, pivot].copy() @ factor[:rank]
+    def thin(self, max_rank: int) -> "ThinGram | None":
+        """Factor by pivoted Cholesky (Harbrecht, Peters and Schneider, 2012); None past `max_rank`.
+
+        Pivots are taken a block at a time, from candidates spread in proportion to what is left of their
+        diagonal. Each row is measured against its own K(x, x), which for a polynomial varies widely.
+        """
+        factor = np.empty((max_rank + CANDIDATES + 1, len(self.X)))  # of K, with the shift as its first pivot
+        factor[0], rank, scale = self.p, 1, np.maximum(self.squares, np.finfo(float).tiny) ** -0.5
+        residual = (self.squares - self.p**2) * scale**2
+        while (largest := residual.max()) > RESIDUAL_ROUNDING:
+            if rank > max_rank:
+                return None
+            floor = max(THRESHOLD * largest, RESIDUAL_ROUNDING)
+            mass = np.where(residual > floor, residual, 0).cumsum()
+            rows = np.append(mass.searchsorted(mass[-1] * QUANTILES), residual.argmax())
+            known = factor[:rank, rows]
+            schur = (
+                (self.kernel(self.X[rows], self.X[rows]) - known.T @ known) * scale[rows] * scale[rows, None]
             )
-            factor[rank] = row / np.sqrt(residual[pivot])
-            residual -= factor[rank] ** 2
-        return None
+            chosen, triangle = pivoted(schur, floor)
+            if len(chosen):
+                block = factor[rank : rank + len(chosen)]
+                np.subtract(
+                    self.kernel(self.X[rows[chosen]], self.X), known[:, chosen].T @ factor[:rank], out=block
+                )
+                block[:] = dtrsm(1.0, triangle / scale[rows[chosen]], block.T, side=1, overwrite_b=True).T
+                residual -= np.einsum("ij,ij->j", block, block) * scale**2
+            residual[rows[chosen] if len(chosen) else rows] = 0
+            rank += len(chosen)
+        R = factor[1:rank]
+        return ThinGram(R, np.einsum("ij,ij->i", R, R)[::-1].cumsum()[::-1]) if rank > 1 else None
 
 
 @dataclass
 class DenseGram:
     lower: Array  # the rest of the matrix is never read
+    last: tuple[Indices, Array | float, Inverse] | None = None  # a free set often stays for another step
 
     def dot(self, beta: Array) -> Array:
         return dsymv(1.0, self.lower.T, beta)
 
     def restricted(self, rows: Indices) -> "DenseGram":
         """The rows must be in order."""
-        return DenseGram(_lower_triangle(len(rows), lambda i, j: self.lower[rows[i]].take(rows[j], axis=1)))
+
+        def block(i: slice, j: slice) -> Array:
+            return self.lower[rows[i], : rows[j][-1] + 1].take(rows[j], axis=1)
+
+        self.last = None  # so that no more than two matrices are held beside this one
+        return DenseGram(_lower_triangle(len(rows), block))
 
     def coarsened(self, error: float) -> "DenseGram":
         return self
 
     def inverse(self, rows: Indices, ridge: Array | float) -> Inverse:
         """Multiplication by (G[rows, rows] + diag(ridge))⁻¹."""
-        if len(rows) < len(self.lower):
-            return inverse(self.restricted(rows).lower, ridge)
-        return inverse(_lower_triangle(len(rows), lambda i, j: self.lower[i, j].copy()), ridge)
+        if not (self.last and np.array_equal(self.last[0], rows) and np.array_equal(self.last[1], ridge)):
+            self.last = rows, ridge, inverse(self.restricted(rows).lower, ridge)
+        return self.last[2]
 
 
 @dataclass
@@ -99,6 +122,10 @@ class ThinGram:
     tails: Array  # the trace of what R's rows add to G, from each row on
 
     def dot(self, beta: Array) -> Array:
+        if (
+            len(beta) > 8 * BLOCK and len(rows := beta.nonzero()[0]) < len(beta) / 16
+        ):  # picking columns is slow
+            return (self.R[:, rows] @ beta[rows]) @ self.R
         return (self.R @ beta) @ self.R
 
     def restricted(self, rows: Indices) -> "ThinGram":

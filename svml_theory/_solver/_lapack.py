@@ -24,11 +24,12 @@ def inverse(lower: Array, ridge: Array | float) -> Inverse:
     return multiply
 
 
-def pivots(matrix: Array, floor: float) -> Indices:
-    """The rows that a pivoted Cholesky factorisation takes before all that is left is below `floor`."""
-    _, order, rank, info = dpstrf(matrix, tol=floor)
+def pivoted(matrix: Array, floor: float) -> tuple[Indices, Array]:
+    """The rows taken before all that is left is below `floor`, and the upper triangular factor of those."""
+    factor, order, rank, info = dpstrf(matrix, tol=floor)
     _check(min(info, 0))  # 1 only says that it stopped early
-    return order[:rank] - 1
+    rank = rank if matrix.diagonal().max() > floor else 0  # LAPACK takes any positive first pivot
+    return order[:rank] - 1, factor[:rank, :rank]
 
 
 def _check(info: int) -> None:

@@ -24,7 +24,7 @@ from ._dual import BALANCE, SIGNS, Dual, count, violations
 from ._line_search import step_length
 
 MAX_ITERATIONS = 30  # a step usually takes under 8; past this a smaller τ is quicker
-INEXACT = 0.2  # a step may end with this share of the free rows misplaced, since the next one mends them
+INEXACT = 0.3  # a step may end with this share of the free rows misplaced, since the next one mends them
 
 
 class Change(NamedTuple):

@@ -13,13 +13,15 @@ from ._dual import Dual
 from ._newton import free_guess, proximal_step, residual_norm
 from ._precision import Precision
 
-MAX_STEPS = 40  # twice what it takes τ to cross its whole range
-GROWTH = 3.0  # of τ, at least: faster growth costs more in Newton iterations than it saves in steps
-EASY_GROWTH = 8.0  # after a step whose first guess was right
-MAX_GROWTH = 500.0  # when β has all but stopped moving
+MAX_STEPS = 50  # twice what it takes τ to cross its whole range
+PACE = 10.0  # τ grows by this over the last step's iterations, which keeps a step near four of them,
+MIN_GROWTH, MAX_GROWTH = 1.5, 500.0  # or by as much as β has settled, within these limits
+SETTLED = 3.0  # the size of the free β over that of their last change
+COARSE = 10.0  # a step ignores a part of G whose trace, over all rows, is this many ridges
 SHRINK_FROM = 100  # rows; on fewer, an iteration's time is all Python's
-SPARE = 3.0  # a step leaves out rows with this many times the worst violation to spare (shrinking),
+SPARE = 0.1  # a step leaves out rows with this share of the worst violation to spare (shrinking),
 SHRINK_TO = 0.6  # if no more than this share is left: the copy has to pay
+RETREAT = 8.0  # of τ, after a step that failed
 ROUNDING_LEVEL = 1e-9  # a violation this small that no longer halves is taken for rounding
 
 
@@ -46,7 +48,7 @@ def proximal_points(
     for _ in range(MAX_STEPS):
         tau, least = min(tau, tau_max), min(least, residual_norm(dual.violations))
         rows: Indices | slice = slice(None)
-        gram = dual.gram.coarsened(1 / tau)
+        gram = dual.gram.coarsened(COARSE / tau)
         if len(guess) > SHRINK_FROM:
             near = ((dual.violations >= -SPARE * worst) | (guess != dual.beta)).nonzero()[0]
             if 0 < len(near) < SHRINK_TO * len(guess):
@@ -54,7 +56,7 @@ def proximal_points(
         try:
             step = proximal_step(dual.restricted(rows, gram), tau, guess[rows], noise, least / 2, charge)
         except np.linalg.LinAlgError:  # nothing has moved, and a shorter step is better conditioned
-            tau, guess = tau / EASY_GROWTH, first_guess(dual, noise)
+            tau, guess = tau / RETREAT, first_guess(dual, noise)
             continue
         beta = dual.beta.copy()
         beta[rows], guess[rows] = step.beta, step.guess
@@ -66,9 +68,9 @@ def proximal_points(
         slow = slow + 1 if tau == tau_max and before / 2 < worst < ROUNDING_LEVEL else 0
         settled = np.linalg.norm(beta[free]) / (np.linalg.norm(change[free]) or 1e-100)
         # While most rows are free and still moving, the free set says little about the next working set.
-        reached = worst <= target and (settled > GROWTH or free.mean() < 0.5)
+        reached = worst <= target and (settled > SETTLED or free.mean() < 0.5)
         if (reached or worst <= noise / 2 or slow > 2) and (
             rough or (dual.feasible and dual.with_best_s().violations.max() <= worst + noise / 2)
         ):
             return
-        tau *= min(max(settled, EASY_GROWTH if step.iterations == 1 else GROWTH), MAX_GROWTH)
+        tau *= min(max(settled, PACE / step.iterations, MIN_GROWTH), MAX_GROWTH)

@@ -18,8 +18,9 @@ from ._working_set import WorkingSet
 
 AIM = 1e-4  # of `tol`: the last digits cost one Newton step, and users read α as well as the objective
 REDUCTION = 0.1  # of the worst violation in a round whose working set is yet to change: more would be wasted
-SETTLED = 0.25  # a working set is solved in full once it holds every violator, and they are under this share
+FEW = 0.25  # a working set is solved in full once it holds every violator, and they are under this share
 ROUGH_ROUNDS = 20  # most problems are done by then; after that each round must end inside the box
+COSTLY = 50  # with this many rows to each working row, a small support is worth a full solve
 PATIENCE = 8  # rounds that held every violator and left some, which only rounding can cause
 
 
@@ -67,12 +68,14 @@ def maximise_dual(
                 dual = precision.aimed(dual)
 
         # Rows that leave can come back for ever, so none leaves after a round that gained nothing.
-        rows = working_set.renew(dual, dual.violations - noise, keep=not improved and (final or late))
+        working_set.renew(dual, dual.violations - noise, keep=not improved and (final or late))
+        rows = working_set.rows
         entering = (dual.violations > noise) & ~dual.free
-        few = late or count(entering) < SETTLED * len(rows)
+        few = late or count(entering) < FEW * len(rows)
         final = len(rows) == len(entering) or (few and _all_within(entering, rows))
         part = dual.restricted(rows, working_set.gram)
-        part = subproblems.solve(part, 0 if final else REDUCTION * worst, rough=not (final or late))
+        exact = final or len(entering) > COSTLY * len(rows) or working_set.low_rank
+        part = subproblems.solve(part, 0 if exact else REDUCTION * worst, rough=not (exact or late))
         dual = _merged(zero, dual, rows, part)
         del part  # with its matrix, before the next is formed
     return alpha_and_b(instance, best or answer)

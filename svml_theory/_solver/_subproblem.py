@@ -12,13 +12,14 @@ from ._precision import Precision
 from ._proximal import Iterate, first_guess, proximal_points
 
 # The first τ, in units of (a typical multiplier) / (the worst violation).
-TAU = 50.0
-COLD_TAU = 200.0  # from β = 0 there is no earlier answer to stay near
-CROSSOVER_TAU = 1e6
+TAU = 50.0  # small enough that most rows keep their place in the active set
+COLD_TAU = 400.0  # from β = 0 there is no earlier answer to stay near,
+THIN_TAU = 1e5  # and with a factored matrix a large free set costs little
+CROSSOVER_TAU = 1e6  # the interior point method has all but found the active set
 # Work is counted in cubes of a system's size.
 OVERHEAD = 200**3  # what an iteration costs in Python
 BUDGET = 6  # factorisations of the whole working set: a third of what the interior point method takes
-MIN_BUDGET = 100 * OVERHEAD
+MIN_BUDGET = 100 * OVERHEAD  # on a small working set, that method is the slower until about here
 EASY = 1.1  # iterations a step, below which the next round starts from a τ that is
 CARRY = 1e4  # this much larger
 MANY = 0.05  # with a smaller share of violators, Newton's method is tried first again
@@ -38,7 +39,8 @@ class Subproblems:
         size, noise = len(dual.beta), self.precision.noise(dual)
         if start is None:
             worst = max(dual.violations.max(), noise)
-            tau = (TAU if dual.beta.any() else COLD_TAU) * dual.typical_multiplier / worst
+            cold_tau = COLD_TAU if isinstance(dual.gram, DenseGram) else THIN_TAU
+            tau = (TAU if dual.beta.any() else cold_tau) * dual.typical_multiplier / worst
             start = Iterate(dual, first_guess(dual, noise), max(tau, CARRY * self.easy_tau))
         if not isinstance(dual.gram, DenseGram):
             return self._newton(start, target, rough)
@@ -53,11 +55,12 @@ class Subproblems:
         return self._newton(start, target, rough)
 
     def _newton(self, start: Iterate, target: float, rough: bool, budget: float = np.inf) -> Dual:
-        sizes: list[int] = []
+        iterations = 0
 
         def charge(size: int) -> None:
-            sizes.append(size)
-            if sum(float(size) ** 3 + OVERHEAD for size in sizes) > budget:
+            nonlocal iterations, budget
+            iterations, budget = iterations + 1, budget - size**3 - OVERHEAD
+            if budget < 0:
                 raise OverBudget
 
         last, steps = start, 0
@@ -65,7 +68,7 @@ class Subproblems:
             last, steps = iterate, steps + 1
         self.easy_tau = (
             last.tau
-            if len(sizes) <= EASY * steps and not self.degenerate and isinstance(start.dual.gram, DenseGram)
+            if iterations <= EASY * steps and not self.degenerate and isinstance(start.dual.gram, DenseGram)
             else 0.0
         )
         return last.dual

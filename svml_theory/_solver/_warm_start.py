@@ -18,7 +18,9 @@ def warm_round(
     beta, old_prices = start.beta[kept], start.instance.prices[kept]
     room = np.where(beta == 0, abs(start.epsilon) - np.abs(start.surface(start.instance.X[kept])), -np.inf)
     rows = np.sort(np.argsort(room)[: count(beta) + max(count(beta), MIN_BATCH)])
+    nearest = room[rows].max()
     working_set.hold(rows, beta)
+    rows = working_set.rows
     guess = np.where(np.abs(beta) == old_prices, np.copysign(prices, beta), np.clip(beta, -prices, prices))
     scale = 1.0
     if start.epsilon < 0:
@@ -27,6 +29,6 @@ def warm_round(
         scale * beta[rows], scale * (1 + start.epsilon) - 1, scale * start.b
     )
     part = subproblems.precision.aimed(part)
-    worst = max(room[rows].max(), part.violations.max(), 1e-9)
+    worst = max(nearest, part.violations.max(), 1e-9)
     first = Iterate(part, guess[rows], TAU * part.typical_multiplier / worst)
     return rows, subproblems.solve(part, 0.0, False, first)
