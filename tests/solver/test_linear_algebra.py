@@ -1,0 +1,88 @@
+import itertools
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
+import numpy as np
+import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from svml_theory import RBF, Instance, Polynomial, _solver, solve
+from svml_theory._solver import _lapack
+from svml_theory._solver._origin import origin
+from svml_theory._support.synthetic import circle, lissajous
+
+INSTANCE = Instance(circle(60), [1, 0], 0.01, 100, RBF(0.9))
+
+
+def with_status(monkeypatch, routine, statuses):
+    """Make a LAPACK routine end with these statuses, and return rubbish with any but 0."""
+    real = getattr(_lapack, routine)
+
+    def faulty(*arguments, **options):
+        first, *others, info = real(*arguments, **options)
+        status = next(statuses, 0)
+        return (first * np.nan if status else first), *others, status or info
+
+    monkeypatch.setattr(_lapack, routine, faulty)
+
+
+def test_an_indefinite_matrix_is_not_inverted():
+    with pytest.raises(np.linalg.LinAlgError, match="order 2"):
+        _lapack.inverse(np.array([[1.0, 0], [2, 1]]), 0.5)
+
+
+def test_the_solver_recovers_from_failed_factorisations(monkeypatch):
+    statuses = iter([1, 0, 0, 2, 1])
+    with_status(monkeypatch, "dpotrf", statuses)
+    assert solve(INSTANCE).certificate.optimal
+    assert not list(statuses)
+
+
+@pytest.mark.parametrize("routine", ["dpotrf", "dpotrs", "dpstrf"])
+def test_a_refused_argument_is_never_passed_over(routine, monkeypatch):
+    with_status(monkeypatch, routine, itertools.repeat(-4))
+    with pytest.raises(RuntimeError, match="argument number 4"):
+        solve(Instance(circle(500), [1, 0], 0.01, 100, RBF(0.9)))
+
+
+@pytest.mark.parametrize("kernel", [RBF(0.8), Polynomial(3)], ids=repr)
+def test_a_thin_factor_is_the_gram_matrix_to_rounding(kernel):
+    X = lissajous(600) * np.geomspace(0.1, 2, 600)[:, None]
+    gram = origin(Instance(X, X[0], 0.01, 100, kernel), 1e-6)[1]
+    R, norms = gram.thin(300).R, np.sqrt(gram.squares)
+    error = (R.T @ R - gram.block(slice(None), slice(None))) / np.outer(norms, norms)
+    assert np.abs(error).max() < 300 * np.finfo(float).eps  # one rounding for each term of a product
+    assert gram.thin(len(R) // 4) is None
+
+
+def blas_threads():
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+
+def test_solves_that_overlap_in_threads_restore_the_blas_thread_count(monkeypatch):
+    began, may_end, maximise_dual = [Event(), Event()], [Event(), Event()], _solver.maximise_dual
+    turns = iter(range(2))
+
+    def paused(*arguments):
+        began[turn := next(turns)].set()
+        assert may_end[turn].wait(60)
+        return maximise_dual(*arguments)
+
+    monkeypatch.setattr(_solver, "maximise_dual", paused)
+    with threadpool_limits(2, "blas"), ThreadPoolExecutor(2) as pool:
+        solves, seen = [], [blas_threads()]
+        for event in began:
+            solves.append(pool.submit(solve, INSTANCE))
+            assert event.wait(60)
+        for event, running in zip(may_end, solves, strict=True):  # the first to begin is the first to end
+            seen.append(blas_threads())
+            event.set()
+            running.result()
+        assert [*seen, blas_threads()] == [{2}, {1}, {1}, {2}]
+
+
+def test_a_solve_that_fails_restores_the_blas_thread_count():
+    with threadpool_limits(2, "blas"):
+        with pytest.raises(MemoryError):
+            solve(INSTANCE, memory_limit_gb=1e-9)
+        assert blas_threads() == {2}
