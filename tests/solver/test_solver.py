@@ -46,3 +46,8 @@ def test_libsvm_solves_an_easy_case_but_stops_short_at_figure_1b():
     certificate = certify(hard, *libsvm(hard))
     assert certificate.feasible
     assert certificate.gap > 1e-3
+
+
+def test_libsvm_takes_weights_of_which_some_are_zero():
+    instance = Instance(circle(21), [0, 0], 0.5, 1, RBF(0.9), np.arange(21) % 3)
+    assert certify(instance, *libsvm(instance, tol=1e-9)).optimal
