@@ -1,7 +1,10 @@
 """The two surfaces that the slides compare SVML with. Both use the RBF kernel."""
 
+import warnings
+
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.preprocessing import KernelCenterer
 from sklearn.svm import OneClassSVM
 
 from .._kernels import RBF
@@ -9,9 +12,11 @@ from .._problem import checked_price, one_class_solution
 from .._support import Array, valid
 from .._surface import Surface
 from ._base import SurfaceEstimator
+from ._components import TIE, principal_component
 from ._defaults import chosen_sigma
+from ._verdict import judging
 
-MAX_KPCA_ROWS = 5000  # the eigenvectors of this many take about half a minute and 1 GB
+MAX_KPCA_ROWS = 5000  # the kernel matrix of this many takes 200 MB, and its factor as much again
 
 
 class OCSVM(SurfaceEstimator):
@@ -60,7 +65,8 @@ class OCSVM(SurfaceEstimator):
 class KPCASurface(SurfaceEstimator):
     """The hyperplane through the mean in feature space, normal to one kernel principal component.
 
-    f(x) is the score of x on that component. A fit takes time n³, for at most 5,000 rows.
+    f(x) is the score of x on that component. A fit takes seconds for 5,000 rows, the most allowed.
+    Where other components share the eigenvalue the surface is not unique, and a warning says so.
 
     Parameters
     ----------
@@ -90,21 +96,23 @@ class KPCASurface(SurfaceEstimator):
             raise ValueError(f"X has {len(X):,} rows, and KPCA takes at most {MAX_KPCA_ROWS:,}; fit a sample")
         if valid.positive("floor", self.floor) > 1:
             raise ValueError(f"floor must be at most 1, not {self.floor!r}")
+        number = None if self.component is None else valid.count("component", self.component)
         self.sigma_ = chosen_sigma(self.sigma, X)
-        K = RBF(self.sigma_)(X, X)
-        means = K.mean(axis=0)
-        values, vectors = np.linalg.eigh(K - means - means[:, None] + means.mean())
-        available = np.count_nonzero(values > 1e-13 * len(X))  # the rest are rounding
-        if not available:
-            raise ValueError(f"X has no principal component: its rows coincide (n_samples = {len(X)})")
-        if self.component is None:
-            self.component_ = int(min(available, np.count_nonzero(values >= self.floor * values[-1])))
-        elif valid.count("component", self.component) <= available:
-            self.component_ = self.component
-        else:
-            raise ValueError(f"component is {self.component}, but X has only {available} above rounding")
-        weights = vectors[:, -self.component_] / np.sqrt(values[-self.component_])
+        order = np.lexsort(X.T[::-1])  # so that the order in which the rows came decides nothing
+        K = RBF(self.sigma_)(X[order], X[order])
+        centerer = KernelCenterer().set_output(transform="default").fit(K)
+        component = principal_component(centerer.transform(K, copy=False), number, self.floor)
+        self.component_, self.support_ = component.number, np.arange(len(X))
+        if len(component.tied) > 1 and judging.get():
+            warnings.warn(
+                f"The surface is not unique: components {component.tied[0]} to {component.tied[-1]} share "
+                "one eigenvalue, as they do on symmetric data or at a very small sigma, so any mixture of "
+                "them would serve. The one taken does not depend on the order of the rows.",
+                stacklevel=4,
+            )
+        weights, means = component.vector / np.sqrt(component.value), centerer.K_fit_rows_
         weights -= weights.mean()
-        weights *= np.sign(weights @ means) or 1.0  # an eigenvector has no sign; make f negative far away
-        self.support_ = np.arange(len(X))
-        return Surface(RBF(self.sigma_), X, weights, -float(weights @ means))
+        # An eigenvector has no sign. Make f negative far away, unless symmetry makes it zero there.
+        if weights @ means < -TIE * (np.abs(weights) @ means):
+            weights = -weights
+        return Surface(RBF(self.sigma_), X, weights[order.argsort()], -float(weights @ means))
