@@ -99,7 +99,10 @@ class Evidence:
             raise AssertionError(f"the solver must return (alpha, b), not {type(answer).__name__}") from None
         if b is None:
             raise AssertionError("the solver must return (alpha, b), but b is None")
-        return Solution(instance, alpha, b, self.profile.tol)
+        try:
+            return Solution(instance, alpha, b, self.profile.tol)
+        except (TypeError, ValueError) as error:
+            raise AssertionError(f"its answer cannot be judged: {error}") from None
 
 
 def _reference(instance: Instance) -> Solution:

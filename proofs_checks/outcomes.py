@@ -10,7 +10,7 @@ import svml_theory
 from .evidence import Evidence, NotCertified, Undecided
 from .harness import Check
 from .pasting import as_code
-from .user_solver import SolverStopped
+from .user_solver import NotTried, SolverStopped
 
 MANY_ROWS = 100
 
@@ -38,6 +38,9 @@ class Outcome:
 
 def outcome_of(check: Check, evidence: Evidence, error: BaseException | None, /, **place: Any) -> Outcome:
     decision, by_solver = evidence.decision, evidence.solver is not None
+    failed_on_a_case = (
+        error is not None and not isinstance(error, NotTried) and evidence.last_case is not None
+    )
     diagnosis = None
     if by_solver and isinstance(error, NotCertified) and (wrong := error.solution):
         diagnosis = svml_theory.diagnose(wrong.instance, wrong.alpha, wrong.b, evidence.profile.tol)
@@ -54,7 +57,7 @@ def outcome_of(check: Check, evidence: Evidence, error: BaseException | None, /,
         findings=evidence.findings,
         search=_search(evidence),
         reason=None if error is None else _reason(error),
-        case=None if error is None or evidence.last_case is None else as_code(evidence.last_case),
+        case=as_code(evidence.last_case) if failed_on_a_case else None,
         cause=diagnosis.cause if diagnosis else None,
         diagnosis=str(diagnosis) if diagnosis else None,
     )

@@ -4,6 +4,7 @@ An outcome travels in its item's report, so under pytest-xdist they all reach th
 the verdicts.
 """
 
+import gc
 import json
 import sys
 from collections.abc import Generator
@@ -106,6 +107,9 @@ class Runner:
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> None:
         if parent.session.isinitpath(file_path):  # a conjecture may import its neighbours
             sys.path.append(str(file_path.parent))
+
+    def pytest_collection_finish(self) -> None:
+        gc.freeze()  # or the collector spends a tenth of the run on walking through the imported libraries
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -17,11 +18,13 @@ seeds = st.integers(0, 2**32 - 1)
 signs = st.sampled_from([1.0, -1.0])
 
 
+@cache  # Hypothesis takes longer to validate a new strategy than to draw from it
 def between(low: float, high: float) -> st.SearchStrategy[float]:
     """A thousand even steps. Hypothesis's own floats crowd round zero and the ends."""
     return st.integers(0, 1000).map(lambda step: low + (high - low) * step / 1000)
 
 
+@cache
 def powers_of_ten(low: float, high: float) -> st.SearchStrategy[float]:
     """10^e for e in [low, high], shrinking towards 1."""
     return st.integers(round(20 * low), round(20 * high)).map(lambda e: 10 ** (e / 20))
@@ -75,6 +78,22 @@ def discs(*, through_origin: bool = False, min_dimension: int = 1, normal_shift:
     return WithEdges(_discs(assumed, min_dimension), edges)
 
 
+def _at_times_zero(strategy: st.SearchStrategy[float], one_in: int) -> st.SearchStrategy[float]:
+    return st.integers(1, one_in).flatmap(lambda lot: st.just(0.0) if lot == one_in else strategy)
+
+
+# In units of R
+_OFFSETS = _at_times_zero(between(-0.999, 0.999), one_in=3)
+_NORMAL_LENGTHS = _at_times_zero(powers_of_ten(-2, 1.5), one_in=8)
+_IN_PLANE_LENGTHS = {
+    "any": between(0.001, 3),
+    "zero": st.just(0.0),
+    "tiny": powers_of_ten(-17, -6),
+    "beyond": between(1.5, 3),
+}
+_IN_PLANE_KINDS = st.sampled_from(["any", "any", *_IN_PLANE_LENGTHS, "rim"])
+
+
 @st.composite
 def _discs(draw: st.DrawFn, fixed: dict[str, Any], min_dimension: int) -> Discs:
     def choose(name: str, strategy: st.SearchStrategy[Any]) -> Any:
@@ -84,25 +103,14 @@ def _discs(draw: st.DrawFn, fixed: dict[str, Any], min_dimension: int) -> Discs:
     R = choose("R", powers_of_ten(-3, 3))
     rotation = np.linalg.qr(np.random.default_rng(draw(seeds)).normal(size=(dimension, dimension)))[0]
     frame = np.eye(dimension) if choose("along_axes", st.booleans()) else rotation
-    offset = R * choose("offset", _at_times_zero(between(-0.999, 0.999), one_in=3))
+    offset = R * choose("offset", _OFFSETS)
     r = math.sqrt(R**2 - offset**2) if dimension > 1 else 0.0
-
-    lengths = {
-        "any": between(0.001 * R, 3 * R),
-        "zero": st.just(0.0),
-        "tiny": powers_of_ten(-17, -6).map(lambda share: share * R),
-        "rim": st.just(r),
-        "beyond": between(1.5 * R, 3 * R),
-    }
-    m = draw(lengths[choose("m", st.sampled_from(["any", "any", *lengths]))]) if dimension > 1 else 0.0
-    p = R * choose("p", _at_times_zero(powers_of_ten(-2, 1.5), one_in=8))
+    kind = choose("m", _IN_PLANE_KINDS) if dimension > 1 else "zero"
+    m = r if kind == "rim" else R * draw(_IN_PLANE_LENGTHS[kind])
+    p = R * choose("p", _NORMAL_LENGTHS)
     c = draw(signs) * p * frame[0] + m * frame[-1]
     length = draw(powers_of_ten(-3, 3))
     return Discs(length * frame[0], -length * offset, c, R, choose("RD", powers_of_ten(-1, 1)) / R, m, p, r)
-
-
-def _at_times_zero(strategy: st.SearchStrategy[float], one_in: int) -> st.SearchStrategy[float]:
-    return st.integers(1, one_in).flatmap(lambda lot: st.just(0.0) if lot == one_in else strategy)
 
 
 rbf_kernels = st.builds(RBF, powers_of_ten(-0.5, 0.5))

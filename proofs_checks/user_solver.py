@@ -19,6 +19,10 @@ class SolverStopped(BaseException):
     """The solver hung or crashed. It is no Exception, so that Hypothesis does not try again and again."""
 
 
+class NotTried(SolverStopped):
+    """It has done so too often, and this instance was not put to it."""
+
+
 class UserSolver:
     """Calls ``module:function``, which is looked for in `folder` first, for at most `seconds` a call."""
 
@@ -40,7 +44,7 @@ class UserSolver:
 
     def __call__(self, instance: Instance) -> Any:
         if self.stops >= MOST_STOPS:
-            raise SolverStopped(f"not tried: the solver has hung or crashed {MOST_STOPS} times")
+            raise NotTried(f"not tried: the solver has hung or crashed {MOST_STOPS} times")
         if self._process is None:
             self.load()
         return self._run(instance, self.seconds)

@@ -65,6 +65,12 @@ def test_an_answer_of_the_wrong_form_is_named(answer):
         Evidence(solver=lambda instance: answer).solve(INSTANCE)
 
 
+@pytest.mark.parametrize("alpha", [[2, 2], [2, 0, 0, float("nan")]])
+def test_multipliers_that_cannot_be_judged_are_the_solvers_failure(alpha):
+    with pytest.raises(AssertionError, match="cannot be judged: alpha"):
+        Evidence(solver=lambda instance: (alpha, -1)).solve(INSTANCE)
+
+
 def test_the_tolerance_decides_what_is_close_enough():
     def nearly(instance):
         solution = solve(instance)
