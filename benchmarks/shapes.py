@@ -5,6 +5,7 @@
 NAME.csv holds noisy points of a shape of unit spread, under a header. NAME.npz holds the truth, as
 `vertices` and `cells` (segments or triangles). benchmarks/make_shapes.py writes such a folder.
 Each peer gets its best setting for each shape, chosen with the truth. Poisson needs pymeshlab.
+Seconds are CPU time on one thread.
 """
 
 import argparse
@@ -19,6 +20,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 from shape_scores import NOISE, Shape, mesh_scores, read_shapes, with_strays
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from svml_theory import SVML, AutoSVML
@@ -37,24 +39,26 @@ def noise_left(denoised: Array, X: Array, truth: Shape) -> float:
 
 
 def ours(model: Any, X: Array, genuine: int, truth: Shape, trim: bool = True) -> dict[str, float]:
-    start = time.perf_counter()
+    start = time.process_time()
     model.fit(X)
-    seconds = time.perf_counter() - start
-    mesh = model.mesh(trim=trim)
+    seconds = time.process_time() - start
+    mesh, denoised = model.mesh(trim=trim), model.transform(X[:genuine])
+    in_all = time.process_time() - start
     return mesh_scores(Shape(mesh.vertices, mesh.cells), truth) | {
-        "noise": noise_left(model.transform(X[:genuine]), X[:genuine], truth),
+        "noise": noise_left(denoised, X[:genuine], truth),
         "seconds": seconds,
+        "with mesh and transform": in_all,
         "certified": float(model.solution_.certificate.optimal),
         "warned": float(model.quality_.poor),
     }
 
 
 def poisson(X: Array, neighbours: int, truth: Shape) -> dict[str, float]:
-    start, meshes = time.perf_counter(), pymeshlab.MeshSet()
+    start, meshes = time.process_time(), pymeshlab.MeshSet()
     meshes.add_mesh(pymeshlab.Mesh(X))
     meshes.compute_normal_for_point_clouds(k=neighbours)
     meshes.generate_surface_reconstruction_screened_poisson(depth=8, threads=1)
-    seconds, mesh = time.perf_counter() - start, meshes.current_mesh()
+    seconds, mesh = time.process_time() - start, meshes.current_mesh()
     return mesh_scores(Shape(mesh.vertex_matrix(), mesh.face_matrix()), truth) | {"seconds": seconds}
 
 
@@ -93,7 +97,7 @@ def degraded(X: Array, truth: Shape) -> Iterator[dict[str, Any]]:
 
 
 def large(rows: int, truth: Shape) -> Iterator[dict[str, Any]]:
-    scores = ours(AutoSVML(), truth.sample(rows, NOISE), min(rows, 2000), truth)
+    scores = ours(AutoSVML(), truth.sample(rows, NOISE), rows, truth)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6  # Linux counts in kilobytes
     yield {"data": f"{rows:,} rows", "method": "AutoSVML", "peak GB so far": peak} | scores
 
@@ -107,6 +111,7 @@ def main() -> None:
     study.add_argument("--rows", type=int, help="draw so many rows from each truth")
     options = parser.parse_args()
     warnings.simplefilter("ignore")  # the table says which fits were warned of, or not certified
+    threadpool_limits(1)
 
     shapes, results = read_shapes(options.folder), []
     for name in tqdm(options.only or shapes, disable=None):
