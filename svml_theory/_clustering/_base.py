@@ -14,7 +14,7 @@ from .._learned import AutoSVML
 from .._support import Array, Indices, all_or_nothing, sample, valid
 from . import _sign_rule
 from ._graph import Graph, neighbour_graph
-from ._points import even_sample, nearest
+from ._points import distinct, even_sample, nearest
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -100,7 +100,7 @@ class SurfaceClusterer(ClusterMixin, BaseEstimator, ABC):
         if self.rule not in self._RULES:
             raise ValueError(f"rule must be one of {self._RULES}, not {self.rule!r}")
         most = len(rows) if self.max_samples is None else valid.count("max_samples", self.max_samples)
-        return (sample if self.rule in SIGN_RULES else even_sample)(np.unique(rows + 0.0, axis=0), most)
+        return (sample if self.rule in SIGN_RULES else even_sample)(distinct(rows), most)
 
     def _check(self, distinct_rows: int) -> None:
         """Refuse settings that cannot be met, before the surface is fitted."""

@@ -20,10 +20,8 @@ def plot_surfaces(
     names: Sequence[str] | None,
     style: dict[str, Any],
 ) -> Axes:
-    ax, flat = (
-        axis_for(X, style.pop("names", names), ax),
-        X.shape[1] == 2,
-    )  # it may refuse, so before the fits
+    ax = axis_for(X, style.pop("names", names), ax)  # it may refuse X, so it comes before the fits
+    flat = X.shape[1] == 2
     trim, legend, data_style = style.pop("trim", True), style.pop("legend", True), style.pop("data_style", {})
     for label, model in enumerate(fit()):
         mesh = model.surface_.mesh(trim=trim, resolution=None if flat else RESOLUTION)

@@ -8,6 +8,19 @@ from .._support import Array, Indices
 # Distances that differ by less than this share are tied. A change of unit or origin moves them by far
 # less, even a million spacings from the origin, and measurements seldom have so many digits.
 TIE = 1e-7
+GRAIN = 1e-10  # of the rows' typical distance from their middle: values closer than this differ by rounding
+
+
+def distinct(rows: Array) -> Array:
+    """Sorted, with values such as 0.3 and 0.1 + 0.2 made one: another unit might swap or merge them."""
+    offsets = np.abs(rows - np.median(rows, axis=0)).max(axis=1)
+    grain = GRAIN * np.median(offsets[offsets > 0]) if offsets.any() else 0.0
+    columns = []
+    for column in rows.T:
+        values, places = np.unique(column + 0.0, return_inverse=True)
+        new = np.diff(values, prepend=-np.inf) > grain
+        columns.append(values[new][new.cumsum() - 1][places])
+    return np.unique(np.column_stack(columns), axis=0)
 
 
 def within(points: Array, centres: Array, radii: Array) -> tuple[Indices, Indices]:

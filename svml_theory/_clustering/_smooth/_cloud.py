@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import qr
 
 from ..._estimators import SVML
 from ..._learned import learn_normals, learned_instance, smoothing
@@ -18,6 +19,7 @@ HIGHEST_DIMENSION = 4
 # A wide kernel keeps the normals true close to a crossing, but cannot follow a long, winding curve.
 WIDTH, WIDEST = 4.0, 0.45  # in radii, and in the points' spread
 RIDGE = 1 / 12_000  # for each point
+NUDGE = 1e-6  # in the spread: a fixed pattern, far above rounding, settles the ties of symmetric data
 
 
 class Frame(NamedTuple):
@@ -70,6 +72,7 @@ def cloud_of(X: Array) -> Cloud | None:
         return None
     frame = _frame_of(X)
     points = frame(X)
+    points += NUDGE * np.random.default_rng(0).normal(size=points.shape)
     n, d = points.shape
     counts = [k for step in range(10) if (k := round(FEWEST * 2 ** (step / 2))) <= max(n / 6, FEWEST)]
     probes = points[:: 1 + n // PROBES]
@@ -89,7 +92,9 @@ def _frame_of(X: Array) -> Frame:
     origin, unit = X.mean(axis=0), spread(X)
     extents, axes = _principal((X - origin) / unit)
     rank = max(2, int((extents > 1e-6 * extents[0]).sum()))  # less is the rounding of a file's digits
-    return Frame(origin, np.eye(rank) if rank == X.shape[1] else axes[:rank].T, unit)
+    # Principal axes can be tied, so the flat's axes are taken from the columns, the earlier of equals first.
+    basis, triangle, _ = qr(axes[:rank].T @ axes[:rank] * np.linspace(1, 0.999, X.shape[1]), pivoting=True)
+    return Frame(origin, (basis * np.sign(triangle.diagonal()))[:, :rank], unit)
 
 
 def _principal(patches: Array) -> tuple[Array, Array]:

@@ -34,7 +34,7 @@ def joined(links: Links, labels: Indices, n_clusters: int) -> Indices:
     ends = np.array([[links.faces(a, b) for b in range(len(labels))] for a in range(len(labels))])
     gaps = links.tiles.apart + NOT_END_TO_END * ~(ends & ends.T)
     while labels.max() >= n_clusters:
-        sizes = np.where(labels == SCRAP, np.inf, np.bincount(labels + 1)[labels + 1])
+        sizes = np.bincount(labels + 1)[labels + 1]
         costs = gaps * np.sqrt(np.minimum.outer(sizes, sizes))
         costs[np.equal.outer(labels, labels) | (np.minimum.outer(labels, labels) == SCRAP)] = np.inf
         kept, lost = sorted(labels[[*divmod(costs.argmin(), len(labels))]])

@@ -1,0 +1,116 @@
+"""Generated clusters of ordinary kinds, on which the default rule was developed. Label 0 is noise."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from numpy.random import Generator
+
+from svml_theory._support import Array, Indices
+
+TURN = 2 * np.pi
+
+
+def centres(rng: Generator, k: int, d: int, gap: float) -> Array:
+    """Scattered points, each at least `gap` from the rest and not much more from the nearest."""
+    found = [np.zeros(d)]
+    while len(found) < k:
+        step = rng.normal(size=d)
+        new = found[rng.integers(len(found))] + step / np.linalg.norm(step) * gap * rng.uniform(1, 1.4)
+        if np.linalg.norm(np.array(found) - new, axis=1).min() >= gap:
+            found.append(new)
+    return np.array(found)
+
+
+def blobs(
+    rng: Generator,
+    n: int,
+    k: int,
+    gap: float,
+    d: int = 2,
+    uneven: float = 1,
+    stretch: float = 1,
+    tails: int = 99,
+) -> list[Array]:
+    shares, parts = uneven ** rng.random(k), []
+    for centre, share in zip(centres(rng, k, d, gap), shares / shares.sum(), strict=True):
+        shape = stretch ** rng.uniform(-1, 0.5, (d, 1)) * np.linalg.qr(rng.normal(size=(d, d)))[0]
+        rows = max(int(n * share), 5)
+        parts.append(
+            centre + rng.normal(size=(rows, d)) / np.sqrt(rng.chisquare(tails, (rows, 1)) / tails) @ shape
+        )
+    return parts
+
+
+def arc(rng: Generator, n: int, radius: float, noise: float, turn: float = 1) -> Array:
+    angles = rng.uniform(0, turn * TURN, n)
+    return rng.normal(radius * np.c_[np.cos(angles), np.sin(angles)], noise)
+
+
+def box(rng: Generator, n: int, x: float, y: float, width: float, height: float) -> Array:
+    return rng.uniform([x, y], [x + width, y + height], (n, 2))
+
+
+def along(rng: Generator, n: int, noise: float, path: Callable[[Array], list[Array]]) -> Array:
+    return rng.normal(np.transpose(path(rng.random(n))), noise)
+
+
+def families(rng: Generator, n: int) -> dict[str, list[Array]]:
+    u, some, half, third = rng.uniform, rng.integers, n // 2, n // 3
+    noise, shell = u(0.04, 0.12), rng.normal(size=(half, 3))
+    return {
+        "one blob": blobs(rng, n, 1, 1, some(2, 6), stretch=2),
+        "one ring": [arc(rng, n, 1, noise)],
+        "one box": [box(rng, n, 0, 0, u(1, 4), 1)],
+        "two close blobs": blobs(rng, n, 2, u(3, 4)),
+        "few blobs": blobs(rng, n, some(3, 7), u(3.5, 6)),
+        "many blobs": blobs(rng, n, some(10, 12 + min(n, 1000) // 35), u(4, 6)),
+        "many close blobs": blobs(rng, n, some(8, 16), u(3, 4), stretch=1.5),
+        "uneven blobs": blobs(rng, n, some(3, 9), u(5, 8), uneven=20),
+        "long blobs": blobs(rng, n, some(3, 6), u(5, 7), uneven=3, stretch=4),
+        "heavy tails": blobs(rng, n, some(2, 8), u(5, 7), tails=3),
+        "blobs in space": blobs(rng, n, some(3, 8), u(3.5, 5), 3, uneven=3, stretch=1.5),
+        "many columns": blobs(rng, n, some(2, 8), u(4.5, 7), some(6, 30), uneven=4, stretch=2, tails=8),
+        "dense and sparse": [
+            rng.normal([x, 0], s, (third, 2)) for x, s in ((0, 0.3), (u(3, 4), 1), (u(9, 12), 2))
+        ],
+        "rings": [arc(rng, third, radius, noise) for radius in (1, 2, 3)],
+        "ring and core": [arc(rng, half, 2, 2 * noise), rng.normal(0, 0.35, (half, 2))],
+        "shell and core": [shell / np.linalg.norm(shell, axis=1)[:, None], rng.normal(0, 0.1, (half, 3))],
+        "moons": [arc(rng, n // 4, 1, noise, 0.5), [1, 0.45] - arc(rng, 3 * n // 4, 1, noise, 0.5)],
+        "spirals": [
+            along(
+                rng, third, noise / 2, lambda t, p=p: [(0.5 + 3 * t) * w(7 * t + p) for w in (np.cos, np.sin)]
+            )
+            for p in np.arange(3) * TURN / 3
+        ],
+        "waves": [along(rng, third, noise, lambda t, y=y: [8 * t, y + np.sin(8 * t)]) for y in (0, 1.3, 2.6)],
+        "stripes": [box(rng, n // 4, 0, y, 6, 0.5) for y in np.arange(4) * u(0.85, 1.1)],
+        "boxes": [
+            box(rng, half, 0, 0, 3, 2),
+            box(rng, third, 3.3, 0, 1, 3),
+            box(rng, n // 8, 0, 2.3, 1.5, 1),
+        ],
+        "face": [
+            arc(rng, half, 3, noise),
+            -arc(rng, n // 5, 1.8, noise, 0.5),
+            *(rng.normal([x, 1.2], 0.2, (n // 8, 2)) for x in (-1, 1)),
+        ],
+        "rods and blobs": [
+            box(rng, third, -4, 2, 8, 0.3),
+            box(rng, n // 5, 4.6, -3, 0.3, 6),
+            *(rng.normal([x, -0.5], 0.6, (n // 6, 2)) for x in (-2.6, 0, 2.6)),
+        ],
+    }
+
+
+def ordinary(seed: int, rows: int | None = None) -> Iterator[tuple[str, Array, Indices]]:
+    """One set of each family. A third of those with several clusters get background noise."""
+    rng = np.random.default_rng(seed)
+    for name, parts in families(rng, rows or int(rng.uniform(250, 1000))).items():
+        X, labels = np.vstack(parts), np.repeat(np.arange(len(parts)), [len(part) for part in parts]) + 1
+        if len(parts) > 1 and rng.random() < 1 / 3:
+            strays = rng.uniform(
+                X.min(axis=0), X.max(axis=0), (int(len(X) * rng.uniform(0.02, 0.1)), X.shape[1])
+            )
+            X, labels = np.vstack([X, strays]), np.r_[labels, np.zeros(len(strays), dtype=np.intp)]
+        yield name, X, labels
