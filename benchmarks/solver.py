@@ -12,6 +12,7 @@ import resource
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,6 +35,10 @@ def digits(n: int, seed: int) -> Array:
     return np.random.default_rng(seed).permutation(load_digits().data)[:n] / 16
 
 
+def normal(n: int, seed: int) -> Array:
+    return np.random.default_rng(seed).normal(size=(n, 30))
+
+
 class Work(NamedTuple):
     points: Callable[[int, int], Array]
     n: int
@@ -53,7 +58,11 @@ class Work(NamedTuple):
 WORKS = [
     Work(lissajous, 2000, 1e5, 0.8, ("libsvm",)),
     Work(circle, 2000, 100, 0.9, ("libsvm",)),
+    Work(lissajous, 2000, 100, 0.05, ("libsvm",)),
+    Work(circle, 2000, 100, 0.05, ("libsvm",)),
     Work(digits, 1797, 1e5, 4, ("libsvm",)),
+    Work(normal, 2500, 100, 30**0.5, ("libsvm",)),
+    Work(normal, 5000, 100, 30**0.5, ("libsvm",)),
     Work(lissajous, 500, 1e5, 0.8, ("libsvm", "cvxpy")),
     Work(circle, 100, 100, 0.9, ("libsvm", "cvxpy")),
     Work(lissajous, 10_000, 1e5, 0.8),
@@ -83,16 +92,28 @@ def race(work: Work) -> Array:
     return np.median(np.min(turns, axis=1), axis=0)
 
 
+def path_seconds(seed: int, warm: bool) -> float:
+    """For 20 values of C, each started from the last solution if `warm`."""
+    instance, solution = Work(lissajous, 5000, 100, 0.3).instance(5000, seed), None
+    start = time.perf_counter()
+    for C in np.geomspace(100, 1e5, 20):
+        solution = solve(replace(instance, C=C), start=solution if warm else None)
+    return time.perf_counter() - start
+
+
 def main() -> None:
     print("| work | solver | seconds | times ours | gap | MB |\n|---|---|---|---|---|---|")
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
         for work in WORKS:
-            name = f"{work.n:,} {work.points.__name__}, C = {work.C:g}, σ = {work.sigma:g}"
+            name = f"{work.n:,} {work.points.__name__}, C = {work.C:g}, σ = {work.sigma:.3g}"
             results = fresh.submit(race, work).result()
             for solver, (seconds, gap) in zip(work.solvers, results, strict=True):
                 memory = fresh.submit(megabytes, work, solver).result()
                 cells = [solver, f"{seconds:.3g}", f"{seconds / results[0, 0]:.3g}", f"{gap:.0e}"]
                 print(f"| {name * (solver == 'ours')} | {' | '.join(cells)} | {memory:.0f} |", flush=True)
+    turns = [[[path_seconds(seed, warm) for warm in (False, True)] for _ in range(3)] for seed in range(5)]
+    cold, warm = np.median(np.min(turns, axis=1), axis=0)
+    print(f"\nA path of 20 values of C: {cold:.2f} s cold and {warm:.2f} s warm, which is {warm / cold:.2f}.")
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from ._working_set import MIN_BATCH, WorkingSet
 def warm_round(
     instance: Instance, start: Solution, zero: Dual, working_set: WorkingSet, subproblems: Subproblems
 ) -> tuple[Indices, Dual]:
+    """Solve on the old support and the rows that were nearest to joining it, from the old active set."""
     kept, prices = kept_rows(instance), zero.prices
     beta, old_prices = start.beta[kept], start.instance.prices[kept]
     room = np.where(beta == 0, abs(start.epsilon) - np.abs(start.surface(start.instance.X[kept])), -np.inf)
@@ -21,9 +22,10 @@ def warm_round(
     nearest = room[rows].max()
     working_set.hold(rows, beta)
     rows = working_set.rows
-    guess = np.where(np.abs(beta) == old_prices, np.copysign(prices, beta), np.clip(beta, -prices, prices))
+    at_bound = (np.abs(beta) == old_prices) & np.isfinite(prices)  # a hard margin has no bound to stay at
+    guess = np.where(at_bound, np.copysign(prices, beta), np.clip(beta, -prices, prices))
     scale = 1.0
-    if start.epsilon < 0:
+    if start.epsilon < 0:  # s is at its upper end, and w grows with C until the tube has no width
         scale = min(zero.total_price / old_prices.sum(), 1 / (1 + start.epsilon))
     part = zero.restricted(rows, working_set.gram).moved(
         scale * beta[rows], scale * (1 + start.epsilon) - 1, scale * start.b

@@ -14,7 +14,9 @@ TIED = {
     "polygon": np.c_[np.cos(ANGLES), np.sin(ANGLES)],
     "sums": np.round(np.random.default_rng(0).normal(size=(2, 200, 2)), 1).sum(axis=0),  # 0.1 + 0.2 ≠ 0.3
     "lattice": np.argwhere(np.ones((9, 9))).astype(float),
-    "equal squares": np.vstack([np.argwhere(np.ones((4, 4))) + 9.0 * at for at in np.argwhere(np.ones((2, 2)))]),
+    "equal squares": np.vstack(
+        [np.argwhere(np.ones((4, 4))) + 9.0 * at for at in np.argwhere(np.ones((2, 2)))]
+    ),
 }
 TIED_CURVES = {
     "plus": np.r_[np.c_[STEPS, 0 * STEPS], np.c_[0 * STEPS, STEPS]],
@@ -34,7 +36,15 @@ def assert_the_same_in_any_unit_and_order(model, X):
 @pytest.mark.parametrize("data", TIED)
 @pytest.mark.parametrize(
     "model",
-    [SVMLC(), SVMLC(2), SVMLC(4), SVMLC(3, max_samples=20), SVMLC(rule="neighbours"), SVCL(), KPCAClustering()],
+    [
+        SVMLC(),
+        SVMLC(2),
+        SVMLC(4),
+        SVMLC(3, max_samples=20),
+        SVMLC(rule="neighbours"),
+        SVCL(),
+        KPCAClustering(),
+    ],
     ids=repr,
 )
 def test_tied_points(model, data):

@@ -52,14 +52,31 @@ def test_a_thin_factor_is_the_gram_matrix_to_rounding(kernel):
     R, norms = gram.thin(300).R, np.sqrt(gram.squares)
     error = (R.T @ R - gram.block(slice(None), slice(None))) / np.outer(norms, norms)
     assert np.abs(error).max() < 300 * np.finfo(float).eps  # one rounding for each term of a product
-    assert gram.thin(len(R) // 4) is None
+
+
+def test_a_thin_factor_is_given_up_past_its_rank():
+    X = np.random.default_rng(0).normal(size=(600, 10))
+    assert origin(Instance(X, X[0], 0.01, 100, RBF(3)), 1e-6)[1].thin(300) is None
 
 
 def blas_threads():
     return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
 
-def test_solves_that_overlap_in_threads_restore_the_blas_thread_count(monkeypatch):
+def in_a_passing_thread(function, *arguments):
+    """While the thread that set the count lives, threadpoolctl lets no other change it."""
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+@pytest.fixture
+def two_blas_threads():
+    limit = in_a_passing_thread(threadpool_limits, 2, "blas")
+    yield
+    in_a_passing_thread(limit.restore_original_limits)
+
+
+def test_solves_that_overlap_in_threads_restore_the_blas_thread_count(monkeypatch, two_blas_threads):
     began, may_end, maximise_dual = [Event(), Event()], [Event(), Event()], _solver.maximise_dual
     turns = iter(range(2))
 
@@ -69,7 +86,7 @@ def test_solves_that_overlap_in_threads_restore_the_blas_thread_count(monkeypatc
         return maximise_dual(*arguments)
 
     monkeypatch.setattr(_solver, "maximise_dual", paused)
-    with threadpool_limits(2, "blas"), ThreadPoolExecutor(2) as pool:
+    with ThreadPoolExecutor(2) as pool:
         solves, seen = [], [blas_threads()]
         for event in began:
             solves.append(pool.submit(solve, INSTANCE))
@@ -78,11 +95,10 @@ def test_solves_that_overlap_in_threads_restore_the_blas_thread_count(monkeypatc
             seen.append(blas_threads())
             event.set()
             running.result()
-        assert [*seen, blas_threads()] == [{2}, {1}, {1}, {2}]
+        assert [*seen, blas_threads()] == [{2}, {1}, {2}, {2}]
 
 
-def test_a_solve_that_fails_restores_the_blas_thread_count():
-    with threadpool_limits(2, "blas"):
-        with pytest.raises(MemoryError):
-            solve(INSTANCE, memory_limit_gb=1e-9)
-        assert blas_threads() == {2}
+def test_a_solve_that_fails_restores_the_blas_thread_count(two_blas_threads):
+    with pytest.raises(MemoryError):
+        solve(INSTANCE, memory_limit_gb=1e-9)
+    assert blas_threads() == {2}

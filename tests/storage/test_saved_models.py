@@ -50,7 +50,7 @@ def test_a_loaded_model_gives_the_same_values(model, tmp_path):
     for method in ("decision_function", "distance", "transform", "score"):
         assert np.array_equal(getattr(loaded, method)(queries), getattr(model, method)(queries)), method
     assert np.array_equal(loaded.mesh().vertices, model.mesh().vertices)
-    assert loaded.quality_ == model.quality_
+    assert repr(loaded.quality_) == repr(model.quality_)  # a distance may be NaN
     if hasattr(model, "solution_"):
         assert loaded.solution_.certificate == model.solution_.certificate
     np.testing.assert_allclose(loaded.fit(frame).distance(queries), model.distance(queries))  # its parameters

@@ -91,7 +91,9 @@ def test_a_plane_through_the_nodes_of_the_grid(d):
     assert np.abs(mesh.vertices[:, -1]).max() < 1e-5
 
 
-@pytest.mark.parametrize("estimator", [SVML(shift=[0, 0]), OCSVM(), KPCASurface(component=3, sigma=3)], ids=repr)
+@pytest.mark.parametrize(
+    "estimator", [SVML(shift=[0, 0]), OCSVM(), KPCASurface(component=3, sigma=3)], ids=repr
+)
 @pytest.mark.filterwarnings("ignore::svml_theory.PoorFitWarning")
 def test_every_estimators_mesh_lies_on_its_surface(estimator):
     model = estimator.fit(on_ball(2, 200))
@@ -120,11 +122,24 @@ def test_curves_in_each_format(tmp_path):
 
     header, *rows = csv.reader((tmp_path / "a.csv").read_text().splitlines())
     assert header == ["'=east", "curve", "curve_"]
-    assert np.array(rows, float).tolist() == [[1, 1, 0], [2, 1, 0], [0, 0, 1], [4, 0, 1], [0, 2, 1], [0, 0, 1]]
+    assert np.array(rows, float).tolist() == [
+        [1, 1, 0],
+        [2, 1, 0],
+        [0, 0, 1],
+        [4, 0, 1],
+        [0, 2, 1],
+        [0, 0, 1],
+    ]
     line, loop = (path.get("d") for path in ElementTree.parse(tmp_path / "a.svg").getroot())
     assert line == "M 210.000,210.000 L 410.000,210.000"
     assert loop.startswith("M 10.000,410.000") and loop.endswith("Z")  # the origin is at the bottom left
-    assert (tmp_path / "a.obj").read_text().splitlines()[4:] == ["v 2 1 0", "l 1 2", "l 2 3", "l 3 1", "l 4 5"]
+    assert (tmp_path / "a.obj").read_text().splitlines()[4:] == [
+        "v 2 1 0",
+        "l 1 2",
+        "l 2 3",
+        "l 3 1",
+        "l 4 5",
+    ]
     with (tmp_path / "a.ply").open("rb") as file:
         raw = trimesh.exchange.ply.load_ply(file)["metadata"]["_ply_raw"]
     assert raw["vertex"]["data"]["x"].tolist() == corners[:, 0].tolist()
