@@ -45,6 +45,7 @@ class Work(NamedTuple):
     C: float
     sigma: float
     peers: tuple[str, ...] = ()
+    turns: int = 3  # one is enough where libsvm takes half a minute
 
     @property
     def solvers(self) -> tuple[str, ...]:
@@ -58,8 +59,7 @@ class Work(NamedTuple):
 WORKS = [
     Work(lissajous, 2000, 1e5, 0.8, ("libsvm",)),
     Work(circle, 2000, 100, 0.9, ("libsvm",)),
-    Work(lissajous, 2000, 100, 0.05, ("libsvm",)),
-    Work(circle, 2000, 100, 0.05, ("libsvm",)),
+    Work(lissajous, 2000, 100, 0.05, ("libsvm",), turns=1),
     Work(digits, 1797, 1e5, 4, ("libsvm",)),
     Work(normal, 2500, 100, 30**0.5, ("libsvm",)),
     Work(normal, 5000, 100, 30**0.5, ("libsvm",)),
@@ -88,7 +88,9 @@ def seconds_and_gap(instance: Instance, solver: str) -> tuple[float, float]:
 def race(work: Work) -> Array:
     """A row of seconds and gap for each solver."""
     instances = [work.instance(work.n, seed) for seed in range(5)]
-    turns = [[[seconds_and_gap(i, solver) for solver in work.solvers] for _ in range(3)] for i in instances]
+    turns = [
+        [[seconds_and_gap(i, name) for name in work.solvers] for _ in range(work.turns)] for i in instances
+    ]
     return np.median(np.min(turns, axis=1), axis=0)
 
 

@@ -33,6 +33,14 @@ class KernelGram:
         rows = beta.nonzero()[0]
         return self.kernel.weighted_sum(self.X, self.X[rows], beta[rows]) - self.p * (self.p @ beta)
 
+    def same_as(self, other: "KernelGram") -> bool:
+        """To rounding. G does not depend on C or t, though the last digits of p do."""
+        return (
+            self.kernel is other.kernel
+            and np.array_equal(self.X, other.X)
+            and np.allclose(self.p, other.p, rtol=4 * EPS, atol=0)
+        )
+
     def restricted(self, rows: Indices) -> "KernelGram":
         return KernelGram(self.kernel, self.X[rows], self.p[rows], self.squares[rows])
 
@@ -122,9 +130,8 @@ class ThinGram:
     tails: Array  # the trace of what R's rows add to G, from each row on
 
     def dot(self, beta: Array) -> Array:
-        if (
-            len(beta) > 8 * BLOCK and len(rows := beta.nonzero()[0]) < len(beta) / 16
-        ):  # picking columns is slow
+        # Picking columns is slow, so it pays only for a few among many.
+        if len(beta) > 8 * BLOCK and len(rows := beta.nonzero()[0]) < len(beta) / 16:
             return (self.R[:, rows] @ beta[rows]) @ self.R
         return (self.R @ beta) @ self.R
 

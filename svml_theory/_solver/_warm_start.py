@@ -1,5 +1,7 @@
 """The first round from an earlier solution, whose support says which rows will matter."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
 from .._problem import Instance, Solution
@@ -8,7 +10,10 @@ from ._dual import Dual, count
 from ._origin import kept_rows
 from ._proximal import Iterate
 from ._subproblem import TAU, Subproblems
-from ._working_set import MIN_BATCH, WorkingSet
+from ._working_set import MIN_BATCH, REUSE_FROM, Whole, WorkingSet
+
+# Only the newest instance on a path holds the factor, and it is freed with that instance.
+_factors: WeakKeyDictionary[Instance, Whole] = WeakKeyDictionary()
 
 
 def warm_round(
@@ -17,8 +22,17 @@ def warm_round(
     """Solve on the old support and the rows that were nearest to joining it, from the old active set."""
     kept, prices = kept_rows(instance), zero.prices
     beta, old_prices = start.beta[kept], start.instance.prices[kept]
-    room = np.where(beta == 0, abs(start.epsilon) - np.abs(start.surface(start.instance.X[kept])), -np.inf)
-    rows = np.sort(np.argsort(room)[: count(beta) + max(count(beta), MIN_BATCH)])
+    earlier = _factors.pop(start.instance, None)
+    if earlier and earlier.source.same_as(working_set.source):
+        working_set.whole = earlier
+    _factors[instance] = working_set.whole
+    size, factor = count(beta) + max(count(beta), MIN_BATCH), working_set.whole.factor
+    if factor and size >= REUSE_FROM and start.instance.t == instance.t:
+        f = factor.dot(beta) + (1 + start.epsilon) * zero.along + start.b
+    else:
+        f = start.surface(start.instance.X[kept])
+    room = np.where(beta == 0, abs(start.epsilon) - np.abs(f), -np.inf)
+    rows = np.sort(np.argsort(room)[:size])
     nearest = room[rows].max()
     working_set.hold(rows, beta)
     rows = working_set.rows

@@ -1,12 +1,13 @@
 """Which rows a round re-solves, and in what form their Gram matrix is held."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from .._support import Array, Indices
 from ._dual import Dual, count
-from ._gram import PROBE, Gram, KernelGram
+from ._gram import PROBE, Gram, KernelGram, ThinGram
 
 # How many violating rows join the working set in one round.
 MIN_BATCH = 48  # fewer would not make a round quicker
@@ -21,6 +22,15 @@ MAX_RANK = 512  # of a factor; past this a Newton step on it is no quicker than 
 WHOLE = 3000  # rows; up to here, factoring them all is quicker than a second round
 THIN_SHARE = 16  # beyond that, a factored batch of one row in this many costs as much as measuring them all
 WHOLE_FROM = 900  # working rows, whose dense steps cost enough to risk a try at factoring every row
+REUSE_FROM = 600  # working rows, whose dense steps cost more than those on a factor that is already made
+
+
+@dataclass
+class Whole:
+    """The factor of every row, once there is one. A path of warm starts hands it on."""
+
+    source: KernelGram
+    factor: ThinGram | None = None
 
 
 class WorkingSet:
@@ -29,6 +39,7 @@ class WorkingSet:
     def __init__(self, source: KernelGram, reserve: Callable[[int], None]) -> None:
         self.source, self.reserve = source, reserve
         self.gram: Gram = source
+        self.whole = Whole(source)
         self.rows: Indices = np.arange(0)
         self.beta = np.zeros(0)  # of those rows, when they were chosen
         self.low_rank = len(source.X) > THIN_FROM and source.seems_low_rank()
@@ -54,7 +65,9 @@ class WorkingSet:
         """Take these rows, which must be in order, or all if their factor would be no larger."""
         n, size = len(beta), len(rows)
         self.gram = self.source  # frees the last matrix
-        if (
+        if self.whole.factor and size >= REUSE_FROM:
+            rows, self.gram = np.arange(n), self.whole.factor
+        elif (
             not self.low_rank
             and size >= WHOLE_FROM
             and self._factor(np.arange(n), min(2 * size**2 // n, n // 4))
@@ -73,6 +86,8 @@ class WorkingSet:
             self.low_rank, self.rank_exceeds = False, max_rank
             return False
         self.gram = thin
+        if len(rows) == len(self.source.X):
+            self.whole.factor = thin
         return True
 
 

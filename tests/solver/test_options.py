@@ -4,6 +4,8 @@ import pytest
 from svml_theory import RBF, SVML, Instance, NotCertifiedWarning, solve
 from svml_theory._support.synthetic import lissajous
 
+pytestmark = pytest.mark.filterwarnings("ignore::svml_theory.PoorFitWarning")
+
 X = lissajous(300)
 INSTANCE = Instance(X, X[0], 0.01, 1e5, RBF(0.8))
 

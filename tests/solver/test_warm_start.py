@@ -5,6 +5,7 @@ import pytest
 
 from svml_theory import RBF, Instance, Shift, Solution, solve
 from svml_theory._solver import _newton
+from svml_theory._solver._gram import KernelGram
 from svml_theory._support.synthetic import circle, lissajous
 
 RNG = np.random.default_rng(0)
@@ -50,6 +51,17 @@ def test_a_near_start_saves_newton_iterations(change, monkeypatch):
 
     old, newton_point = INSTANCES["low rank"], _newton._newton_point
     assert iterations(start=solve(old)) < iterations() / 2
+
+
+@pytest.mark.parametrize(
+    ("change", "again"), [("C up", False), ("t", False), ("shift", True), ("kernel", True), ("weights", True)]
+)
+def test_a_path_factors_the_gram_matrix_again_only_if_that_changes(change, again, monkeypatch):
+    old = Instance(lissajous(1000), [0, 0], 0.01, 40, RBF(0.9))  # most rows are support vectors
+    start, thin, factored = solve(old, start=solve(old)), KernelGram.thin, []
+    monkeypatch.setattr(KernelGram, "thin", lambda *given: factored.append(1) or thin(*given))
+    assert solve(replace(old, **CHANGES[change](old)), start=start).certificate.optimal
+    assert bool(factored) == again
 
 
 @pytest.mark.parametrize("fill", [0, 50, 1e200, -1])
