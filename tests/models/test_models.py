@@ -113,3 +113,14 @@ def test_each_one_class_problem_as_stated_has_the_answer_by_hand(build):
     assert (model.problem.value, solution.objective) == pytest.approx((optimum, optimum))
     if "centre" in model.variables:  # 3.2 along the one axis, whose direction is the factor's choice
         assert model._data.phi @ model.variables["centre"].value == pytest.approx([3.2, 6.4, 19.2])
+
+
+@pytest.mark.parametrize("build", BUILDERS)
+@pytest.mark.parametrize("weights", [None, [1, 1, 0]], ids=str)
+def test_each_hard_margin_as_stated_has_the_answer_by_hand(build, weights):
+    rows = [[0], [1], [0.5]]  # the last lies on the surface, so it needs no slack
+    model = build(Instance(rows, [1], 1, math.inf, Linear(), weights))
+    assert model.problem.solve(cp.CLARABEL) == pytest.approx(2)
+    assert ("upper" in model.constraints) == (weights is not None and "alpha" in model.variables)
+    if "xi" in model.variables:
+        assert model.constraints["slack"].expr.value == pytest.approx(-model.variables["xi"].value)
