@@ -52,9 +52,15 @@ def test_an_open_outline_with_narrow_gaps_stays_one_open_curve():
     assert model.mesh(trim=False).size > mesh.size
 
 
-def test_a_spiral_does_not_break_where_its_turns_cannot_face_each_other():
-    rng = np.random.default_rng(0)
-    mesh = AutoSVML().fit(rng.normal(coil(np.sqrt(rng.random(400))), NOISE / 2)).mesh()
+@pytest.mark.parametrize("seed", range(3))
+def test_a_spiral_does_not_break_where_its_turns_cannot_face_each_other(seed):
+    rng, fine = np.random.default_rng(seed), coil(np.linspace(0, 1, 5000))
+    along = np.linalg.norm(np.diff(fine, axis=0), axis=1).cumsum()
+    # One row from each equal stretch: a random sample has gaps at which the mesh is rightly trimmed.
+    X = rng.normal(fine[along.searchsorted((np.arange(400) + rng.random(400)) / 400 * along[-1])], NOISE / 2)
+    model = AutoSVML().fit(X)
+    mesh = model.mesh()
+    assert ((model.normals_ * X[model.rows_]).sum(axis=1) > 0).all()
     assert not mesh.closed and mesh.n_pieces == 1
     assert mesh.size == pytest.approx(length(coil(np.linspace(0, 1, 1000))), rel=0.03)
 

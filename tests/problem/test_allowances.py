@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from svml_theory import Certificate, Instance, Linear, Shift, certify
-from svml_theory._problem import _margins
+from svml_theory._problem import _certificate, _margins
 from svml_theory._problem._certificate import _judge
 from svml_theory._problem._margins import DECIMAL, FLOAT64, LONG_DOUBLE, Margins, ever_finer_margins
 
@@ -148,3 +148,52 @@ def test_more_digits_go_only_to_the_rows_in_doubt_and_within_the_limit(monkeypat
 
 def test_float64_is_enough_for_an_easy_answer():
     assert certify(SOFT, [2, 0, 0, 2], -1).rounding > 100 * U  # more digits would leave 8u
+
+
+@pytest.mark.parametrize(("error", "measurements"), [(0.9e-6, 1), (1.1e-6, 2)])
+def test_more_digits_are_fetched_until_the_objective_is_sure_too(error, measurements, monkeypatch):
+    value, taken = np.array([[1.0, 2], [2, 1]]), []
+
+    def measured(*given):
+        for w_squared_error in (error * 4, 0):
+            taken.append(1)
+            yield Margins(value, 1 - value, 0 * value, 4.0, w_squared_error, 1.0)
+
+    monkeypatch.setattr(_certificate, "ever_finer_margins", measured)
+    assert certify(SOFT, [2, 0, 0, 2], -1).optimal
+    assert len(taken) == measurements
+
+
+def test_an_answer_with_no_finite_objective():
+    certificate, _ = judged(HARD, np.zeros((2, 2)), 0.0, np.zeros((2, 2)), w_squared=2.0)
+    assert (certificate.dual, certificate.rounding) == (-1, 0)
+    assert list(certificate.residuals.values()) == [1, 0, 0, math.inf]
+    assert judged(SOFT, BALANCED, 0.0, np.ones((2, 2)), w_squared=math.nan)[0].dual == -math.inf
+
+
+@pytest.mark.parametrize("w_squared_error", [6.0, 7.0])
+def test_nothing_is_sure_if_the_objective_could_be_zero(w_squared_error):
+    assert (
+        judged(SOFT, BALANCED, -1.0, [[1, 2], [2, 1]], w_squared_error=w_squared_error)[0].rounding
+        == math.inf
+    )
+
+
+def test_the_allowance_for_the_sums_grows_with_the_other_allowances():
+    error = [
+        [0.125, 0],
+        [0, 0],
+    ]  # it costs (C − α)·0.125 = 1, and leaves at least 3 − 10·0.125 of the objective
+    rounding = judged(SOFT, BALANCED, -1.0, [[1, 2], [2, 1]], error)[0].rounding
+    assert rounding == 1 / 1.75 + U * (8 + 4 * 4 / 1.75)
+
+
+def test_a_kernel_without_more_digits_keeps_the_rounding_of_float64():
+    instance, alpha = replace(SOFT, kernel=lambda X, Z: X @ Z.T), np.array(BALANCED, float)
+    coarse, fine = (_margins._measure(instance, alpha, -1.0, np.arange(2), way) for way in (FLOAT64, DECIMAL))
+    assert (coarse.error / 3 < fine.error).all() and (fine.error < coarse.error).all()
+
+
+def test_the_radius_is_that_of_the_shifted_points_however_small():
+    instance = Instance([[0.0], [0.25]], [0.125], 1.0, 10.0, Linear())
+    assert next(ever_finer_margins(instance, np.array(BALANCED, float), -1.0)).radius == 0.375
