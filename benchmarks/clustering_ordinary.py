@@ -55,7 +55,18 @@ def along(rng: Generator, n: int, noise: float, path: Callable[[Array], list[Arr
 
 
 def families(rng: Generator, n: int) -> dict[str, list[Array]]:
-    u, some, half, third = rng.uniform, rng.integers, n // 2, n // 3
+    def some(low: int, high: int) -> int:
+        return int(rng.integers(low, high))
+
+    def spiral(phase: float) -> Array:
+        return along(
+            rng, third, noise / 2, lambda t: [(0.5 + 3 * t) * w(7 * t + phase) for w in (np.cos, np.sin)]
+        )
+
+    def wave(y: float) -> Array:
+        return along(rng, third, noise, lambda t: [8 * t, y + np.sin(8 * t)])
+
+    u, half, third = rng.uniform, n // 2, n // 3
     noise, shell = u(0.04, 0.12), rng.normal(size=(half, 3))
     return {
         "one blob": blobs(rng, n, 1, 1, some(2, 6), stretch=2),
@@ -77,13 +88,8 @@ def families(rng: Generator, n: int) -> dict[str, list[Array]]:
         "ring and core": [arc(rng, half, 2, 2 * noise), rng.normal(0, 0.35, (half, 2))],
         "shell and core": [shell / np.linalg.norm(shell, axis=1)[:, None], rng.normal(0, 0.1, (half, 3))],
         "moons": [arc(rng, n // 4, 1, noise, 0.5), [1, 0.45] - arc(rng, 3 * n // 4, 1, noise, 0.5)],
-        "spirals": [
-            along(
-                rng, third, noise / 2, lambda t, p=p: [(0.5 + 3 * t) * w(7 * t + p) for w in (np.cos, np.sin)]
-            )
-            for p in np.arange(3) * TURN / 3
-        ],
-        "waves": [along(rng, third, noise, lambda t, y=y: [8 * t, y + np.sin(8 * t)]) for y in (0, 1.3, 2.6)],
+        "spirals": [spiral(turns * TURN / 3) for turns in range(3)],
+        "waves": [wave(y) for y in (0, 1.3, 2.6)],
         "stripes": [box(rng, n // 4, 0, y, 6, 0.5) for y in np.arange(4) * u(0.85, 1.1)],
         "boxes": [
             box(rng, half, 0, 0, 3, 2),

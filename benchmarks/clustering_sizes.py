@@ -23,7 +23,8 @@ def rings(rows: int, seed: int, radius: float, offset: float, noise: float) -> t
     """Points in turn on a ring of this radius, and on a ring of radius 1 that is moved by `offset`."""
     rng, labels = np.random.default_rng(seed), np.arange(rows) % 2
     angles, radii = rng.uniform(0, 2 * np.pi, rows), np.where(labels, 1, radius)
-    return rng.normal(np.c_[radii * np.cos(angles) + offset * labels, radii * np.sin(angles)], noise), labels
+    points: Array = np.c_[radii * np.cos(angles) + offset * labels, radii * np.sin(angles)]
+    return rng.normal(points, noise), labels
 
 
 def report(title: str, model: Any, samples: list[tuple[Array, Indices]]) -> None:

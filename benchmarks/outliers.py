@@ -26,7 +26,7 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from svml_theory import AutoSVML
-from svml_theory._support import Array
+from svml_theory._support import Array, Mask
 
 SHARE = 0.05
 NEAR = (4 * NOISE, 8 * NOISE)  # a row any nearer to the truth could be an ordinary one
@@ -56,7 +56,7 @@ def on_no_hypersurface() -> Iterator[Case]:
         yield "tables, one class rare", X[y != 0], X[y == 0][: round(SHARE * np.sum(y != 0))]
 
 
-def scores(model: Any, X: Array, outlying: Array) -> dict[str, float]:
+def scores(model: Any, X: Array, outlying: Mask) -> dict[str, float]:
     start = time.process_time()
     flagged = model.fit_predict(X) < 0
     seconds = time.process_time() - start

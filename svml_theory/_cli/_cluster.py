@@ -48,7 +48,7 @@ def cluster(
 
     plot = picture.plot
     check_targets([out, plot], [source.file])
-    data, files = Data.load(source), {}
+    data, files = Data.load(source), dict[Path, bytes]()
     view = view_of(data, picture.plot_columns) if plot else None
 
     with stages(2) as begin:

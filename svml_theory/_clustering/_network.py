@@ -69,7 +69,7 @@ class Network:
         """The weight of the edges between each two parts."""
         k, first, second = labels.max() + 1, labels[self.graph.first], labels[self.graph.second]
         half = np.bincount(first * k + second, self.weights * (first != second), k * k).reshape(k, k)
-        return half + half.T
+        return np.add(half, half.T, dtype=float)
 
 
 def directions(modes: Array) -> Array:

@@ -46,7 +46,7 @@ def linked_edges(surface: Surface, tube: float, graph: Graph) -> Mask:
 
     Otherwise an edge that leaves the surface, crosses a gap and comes back would show no change of sign.
     """
-    empty_space = np.sign(surface.intercept) or -1.0
+    empty_space = 1.0 if surface.intercept > ON_SURFACE else -1.0  # symmetry can make f zero there
 
     def sign(Z: Array) -> Array:
         return np.where(empty_space * surface(Z) > tube + ON_SURFACE, -1.0, 1.0)

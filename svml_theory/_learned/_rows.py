@@ -20,7 +20,7 @@ def distinct_rows(X: Array, sample_weight: ArrayLike | None, most: int) -> tuple
         weights = valid.weights("sample_weight", sample_weight, len(X))
     present = np.flatnonzero(weights)
     _, first, group = np.unique(X[present], axis=0, return_index=True, return_inverse=True)
-    distinct, weights = present[first], np.bincount(group.ravel(), weights[present])
+    distinct, summed = present[first], np.bincount(group.ravel(), weights[present]).astype(float)
     if len(distinct) < FEWEST_ROWS:
         raise ValueError(
             f"a surface needs at least {FEWEST_ROWS} distinct rows, but X has {len(distinct)} sample(s)"
@@ -28,7 +28,7 @@ def distinct_rows(X: Array, sample_weight: ArrayLike | None, most: int) -> tuple
     if most < FEWEST_ROWS:
         raise ValueError(f"max_rows must be at least {FEWEST_ROWS}, not {most}")
     chosen = np.sort(np.random.default_rng(0).permutation(len(distinct))[:most])
-    return distinct, distinct[chosen], weights[chosen]
+    return distinct, distinct[chosen], summed[chosen]
 
 
 def require_room(rows: int, limit_gb: float) -> None:

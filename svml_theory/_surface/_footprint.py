@@ -22,9 +22,8 @@ class Footprint:
         """Each ball holds about NEIGHBOURS of the rows, which must be distinct. Strays get none."""
         distances, neighbours = neighbourhoods(rows, NEIGHBOURS)
         own = distances[:, -1]
-        usual = np.quantile(
-            own[neighbours], 0.8, axis=1, method="lower"
-        )  # sparse rows beside dense ones count
+        # A high quantile, so that sparse rows beside dense ones count.
+        usual = np.quantile(own[neighbours], 0.8, axis=1, method="lower")
         kept = own <= STRAY * usual
         return cls(rows[kept], np.maximum(usual[kept], LEAST_RADIUS * spread(rows[kept])))
 

@@ -45,7 +45,8 @@ class Projector:
     """
 
     def __init__(self, surface: "Surface") -> None:
-        self.surface: Surface | Spline = surface
+        self.surface = surface
+        self.f: Surface | Spline = surface  # what the search runs on
         self.length = min(spread(surface.X), surface.kernel.width or np.inf)
         seeds = np.vstack([sample(surface.X, SEEDS), background(surface.X, SEEDS)])
         anchors = self._descend(seeds, seeds)
@@ -64,14 +65,14 @@ class Projector:
         if len(X) < BLOCK_ROWS or len(X) < Spline.shape(covered, self.length).prod():
             return None
         rough = copy.copy(self)
-        rough.surface = Spline(self.surface, covered, self.length)
+        rough.f = Spline(self.surface, covered, self.length)
         return rough
 
     def _polish(self, rough: "Projector", X: Array) -> Array:
         """A foot on the spline stands only if f itself vanishes there. From the others the search goes on."""
         points = rough._project(X)
         found = np.flatnonzero(np.isfinite(points[:, 0]))
-        slope = _norm(rough.surface.gradient(points[found]) * self.length)
+        slope = _norm(rough.f.gradient(points[found]) * self.length)
         off = found[np.abs(self.surface(points[found])) > ON_SURFACE * slope]
         points[off] = self._descend(X[off], points[off])
         if (lost := np.isnan(points[:, 0])).any():
@@ -99,9 +100,9 @@ class Projector:
 
     def _normals(self, Z: Array) -> tuple[Array, Array]:
         """The unit normal at each point, and f/‖∇f‖: its height above the surface, to first order."""
-        gradient = self.surface.gradient(Z) * self.length
+        gradient = self.f.gradient(Z) * self.length
         slope = _norm(gradient)
-        return gradient / slope[:, None], self.surface(Z) / slope * self.length
+        return gradient / slope[:, None], self.f(Z) / slope * self.length
 
     @_quietly
     def _descend(self, X: Array, start: Array, pace: float = 1.0) -> Array:

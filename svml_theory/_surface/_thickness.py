@@ -24,7 +24,7 @@ def scales(n: int, d: int) -> list[int]:
 def thickness(tree: KDTree, probes: Array) -> float | None:
     """The rows' standard deviation across the sheet that they form; None if they show none.
 
-    They show one if, at some scale, most probes' neighbourhoods have one thin principal direction and no more.
+    They show one if, at some scale, most probes' neighbourhoods have exactly one thin direction.
     """
     n, d = tree.data.shape
     for k in scales(n, d):
@@ -33,9 +33,8 @@ def thickness(tree: KDTree, probes: Array) -> float | None:
         variances = np.linalg.eigvalsh(offsets.transpose(0, 2, 1) @ offsets) / (k - d)
         thin, wide, long = np.sqrt(np.maximum(variances[:, [0, 1, -1]], 0)).T
         chance_thin = 1 - 1.1 / math.sqrt(k)  # fitted to the medians of simulated clouds
-        chance_wide = (math.sqrt(k) - math.sqrt(d - 1)) / (
-            math.sqrt(k) + math.sqrt(d - 1)
-        )  # Marchenko–Pastur
+        ratio = math.sqrt((d - 1) / k)
+        chance_wide = (1 - ratio) / (1 + ratio)  # Marchenko–Pastur
         if np.mean((thin < THIN * chance_thin * wide) & (wide > WIDE * chance_wide * long)) > 0.5:
             return float(np.median(thin))
     return None

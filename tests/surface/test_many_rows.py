@@ -22,9 +22,8 @@ def test_the_feet_on_a_circle_are_the_true_ones(unit, offset, monkeypatch):
     monkeypatch.setattr(Spline, "__call__", lambda self, Z: used.append(len(Z)) or call(self, Z) + 1e-3)
     feet = circle.project(X)
     assert sum(used) >= ROWS and feet.converged.all()
-    np.testing.assert_allclose(
-        feet.distance / unit, np.abs(radius - 1), atol=1e-8
-    )  # ON_SURFACE, and rounding
+    # ON_SURFACE, and rounding
+    np.testing.assert_allclose(feet.distance / unit, np.abs(radius - 1), atol=1e-8)
 
 
 def test_many_rows_get_the_feet_that_a_few_would():

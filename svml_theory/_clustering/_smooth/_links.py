@@ -52,8 +52,8 @@ class Links:
 
     def window(self, start: int, size: int = WINDOW, cosine: float = LEAST_COSINE) -> frozenset[int]:
         """The nearest tiles that links lead to. A piece's other branch at a crossing is not among them."""
-        found, queue, lengths, cosines = {start}, [], self.lengths[start], self.tiles.cosines[start]
-        newest = start
+        found, newest, queue = {start}, start, list[tuple[float, int]]()
+        lengths, cosines = self.lengths[start], self.tiles.cosines[start]
         while len(found) < size:
             for other in self._linked[newest]:
                 if other not in found and (cosines[other] > cosine or len(found) < LEAST_WINDOW):
