@@ -101,6 +101,8 @@ def families(rng: Generator, n: int) -> dict[str, list[Array]]:
             -arc(rng, n // 5, 1.8, noise, 0.5),
             *(rng.normal([x, 1.2], 0.2, (n // 8, 2)) for x in (-1, 1)),
         ],
+        "crowded heavy tails": blobs(rng, n, some(6, 20), u(2.8, 3.6), tails=5),
+        "crowded columns": blobs(rng, n, some(4, 11), u(3, 4), some(5, 12), uneven=8, stretch=2, tails=3),
         "rods and blobs": [
             box(rng, third, -4, 2, 8, 0.3),
             box(rng, n // 5, 4.6, -3, 0.3, 6),

@@ -13,19 +13,19 @@ NARROW, WIDE = 5, 60  # in edges: borders beyond these limits tell no more
 CONVINCING, VALLEY_WEIGHT = 11.0, 0.7  # one cluster seldom reaches this sum of merit and weighted valley
 
 
-def best_partition(network: Network) -> Indices:
-    """The partition of most merit, unless a single cluster could well have looked so."""
+def count_clusters(network: Network) -> int:
+    """The number of parts of most merit, unless a single cluster could well have looked so."""
     most = min(MOST_CLUSTERS, max(network.size // SMALLEST_MEAN_SIZE, 2), network.size // 3)
-    one = np.zeros(network.size, dtype=np.intp)
     if most < 2:
-        return one
+        return 1
     values, modes = network.modes(most + 1)
     merged = list(network.mergers(spectral_parts(modes), 1))[::-1]
     merit, labels = max(
         (_candidate(network, values, modes[:, :k], merged[k - 1]) for k in range(2, most + 1)),
         key=lambda candidate: candidate[0],
     )
-    return labels if merit + VALLEY_WEIGHT * deepest_valley(network, labels) > CONVINCING else one
+    convincing = merit + VALLEY_WEIGHT * deepest_valley(network, labels) > CONVINCING
+    return int(labels.max()) + 1 if convincing else 1
 
 
 def _candidate(network: Network, values: Array, modes: Array, merged: Indices) -> tuple[float, Indices]:

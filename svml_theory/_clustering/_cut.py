@@ -5,13 +5,17 @@ from scipy.spatial import KDTree
 
 from .._support import Array, Indices
 from .._surface import Surface
-from ._count import best_partition
+from ._count import count_clusters
 from ._graph import Graph
-from ._network import Network
+from ._network import Network, spectral_parts
 
 WIDTH = 0.25  # the default σ, in units of the graph's reach
 STOPS = (0.25, 0.5, 0.75)  # where f is read on an edge
-FLOOR = 0.01  # of an edge's weight; without it, each outlier would be a cluster
+# Floors under an edge's openness. A high one places the border between overlapping clusters well, and a low
+# one finds the gaps between thin ones. With none, each outlier would be a cluster.
+HIGH_FLOOR, COUNTING_FLOOR, LOW_FLOOR = 0.1, 0.01, 0.0005
+TOLL = 0.1  # in mean degrees, added to what leaves a part, so that a clump of outliers is no bargain
+CLEARLY_LESS = 0.7  # of the soft cut's leak
 SIGHT = 8  # in σ; beyond it the RBF kernel is under 2e-14
 
 
@@ -43,7 +47,11 @@ def _near_terms(surface: Surface, sigma: float, Z: Array) -> Array:
 
 
 def cut(graph: Graph, openness: Array, n_clusters: int | None) -> Indices:
-    if len(graph.points) == 1 or n_clusters == 1:
+    def network(floor: float) -> Network:
+        return Network(graph, graph.strength * (openness + floor))
+
+    if len(graph.points) == 1 or (k := n_clusters or count_clusters(network(COUNTING_FLOOR))) == 1:
         return np.zeros(len(graph.points), dtype=np.intp)
-    network = Network(graph, graph.strength * (openness + FLOOR))
-    return network.partition(n_clusters) if n_clusters else best_partition(network)
+    gaps = network(LOW_FLOOR)
+    soft, sharp = spectral_parts(network(HIGH_FLOOR).modes(k)[1]), gaps.partition(k, TOLL)
+    return sharp if gaps.leak(sharp, TOLL) < CLEARLY_LESS * gaps.leak(soft, TOLL) else soft

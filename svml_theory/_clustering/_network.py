@@ -26,19 +26,20 @@ class Network:
         self.weights = weights * self.size / (2 * weights.sum())
         self.masses = graph.matrix(self.weights).sum(axis=1) + LEAST_MASS
 
-    def partition(self, k: int) -> Indices:
+    def partition(self, k: int, toll: float = 0.0) -> Indices:
+        """The spectral or the merged parts, whichever leak less."""
         modes = self.modes(max(k, min(2 * k + 8, self.size // 3)))[1]
         *_, merged = self.mergers(spectral_parts(modes), k)
-        return self.better(spectral_parts(modes[:, :k]), merged)
+        return min(spectral_parts(modes[:, :k]), merged, key=lambda labels: self.leak(labels, toll))
 
     def better(self, spectral: Indices, merged: Indices) -> Indices:
         """The slowest modes place a border well, but may cut across long, thin clusters. Merging does not."""
         return merged if self.leak(merged) < CLEARLY_LESS * self.leak(spectral) else spectral
 
-    def leak(self, labels: Indices, extra: float = 0.0) -> float:
-        """The mean over the parts of the weight that leaves one, plus `extra`, over its mass."""
+    def leak(self, labels: Indices, toll: float = 0.0) -> float:
+        """The mean over the parts of the weight that leaves one, plus `toll`, over its mass."""
         leaving = self.borders(labels).sum(axis=1)
-        return float(np.mean((leaving + extra) / np.bincount(labels, self.masses)))
+        return float(np.mean((leaving + toll) / np.bincount(labels, self.masses)))
 
     def modes(self, count: int) -> tuple[Array, Array]:
         """The least eigenvalues of the normalised Laplacian, in rising order, and their eigenvectors."""
