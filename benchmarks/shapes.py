@@ -35,7 +35,7 @@ except ImportError:
 def noise_left(denoised: Array, X: Array, truth: Shape) -> float:
     """The mean distance to the truth after over before; NaN for rows that had no noise."""
     before = truth.distance(X).mean()
-    return float(truth.distance(denoised).mean() / before) if before > 1e-6 else np.nan
+    return float(truth.distance(denoised).mean() / before) if before > NOISE / 10 else np.nan
 
 
 def ours(model: Any, X: Array, genuine: int, truth: Shape, trim: bool = True) -> dict[str, float]:

@@ -12,8 +12,8 @@ QUANTILE = 0.8
 CLEARLY = 0.28  # flatter than scattered points; a curve is so once it is four times as long as its noise
 NEARLY_BEST = 0.8
 SHAPELESS = 0.45  # a flatness that ten scattered points seldom pass
-# In radii of the neighbours' own neighbourhoods, or for SPARSE of the usual one.
-ALOFT, REMOTE, SPARSE = 0.6, 3.5, 6.0
+ALOFT, REMOTE = 0.6, 3.5  # in radii of the neighbours' own neighbourhoods
+SPARSE = 6.0  # times less dense than usual, along a curve or over a surface
 
 
 def surface_scale(X: Array) -> tuple[int, float]:
@@ -43,7 +43,8 @@ def strays(X: Array, neighbours: int, radius: float) -> Mask:
         heights = np.abs(np.einsum("ia,ia->i", X[rows] - centres, across))
         aloft = np.minimum(heights, distances[:, 2]) > ALOFT * around
         shapeless = np.median(_flatness(patches)[nearest[:, :FEWEST]], axis=1) < SHAPELESS
-        stray[rows] = aloft | (radii > REMOTE * around) | (shapeless & (radii > SPARSE * radius))
+        sparse = radii > SPARSE ** (1 / min(X.shape[1] - 1, 2)) * radius
+        stray[rows] = aloft | (radii > REMOTE * around) | (shapeless & sparse)
     return stray
 
 

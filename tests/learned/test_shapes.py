@@ -104,3 +104,10 @@ def test_a_filled_cloud_gets_a_warning_with_its_fit_and_with_its_mesh():
     assert "--auto" not in str(caught[0].message)
     with pytest.warns(PoorFitWarning, match="no hypersurface"):
         model.mesh()
+
+
+def test_a_thin_haze_round_a_surface_is_left_out():
+    haze = np.random.default_rng(1).uniform([-1, -1, 1.5], [1, 1, 3], (30, 3))
+    model = AutoSVML().fit(np.r_[sphere(800, 3), haze])
+    assert np.count_nonzero(model.rows_ >= 800) <= 3 and np.count_nonzero(model.rows_ < 800) == 800
+    assert model.mesh().size == pytest.approx(4 * np.pi, rel=0.02)
