@@ -54,8 +54,8 @@ class LocalPCA(SVMLC):
     The normals are still learned, so ignore its time.
     """
 
-    def _tangents(self, cloud: Cloud, normals: Array) -> Array:
-        return cloud.tangents(None)
+    def _tangents(self, cloud: Cloud, normals: Array, bar: tqdm) -> list[Array]:
+        return [cloud.tangents(None)]
 
 
 PEERS: Methods = {

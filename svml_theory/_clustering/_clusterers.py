@@ -119,14 +119,17 @@ class SVMLC(SurfaceClusterer):
         self.sigma_ = cloud.sigma if self.sigma is None else self.sigma
         normals = cloud.learned_normals(self.sigma_, bar.update)
         advance(bar, "following the sheets")
-        atlas = elected_atlas(cloud, self._tangents(cloud, normals), self.n_clusters, bar.update)
+        atlas = elected_atlas(cloud, self._tangents(cloud, normals, bar), self.n_clusters, bar.update)
         advance(bar, "fitting the surface")
         self.surface_ = cloud.surface(points, normals, self.sigma_).fit(points)
         self._atlas = atlas.pruned(points)
         return self._atlas(points)
 
-    def _tangents(self, cloud: Cloud, normals: Array) -> Array:
-        return cloud.tangents(normals if cloud.has_normals else None)
+    def _tangents(self, cloud: Cloud, normals: Array, bar: tqdm) -> list[Array]:
+        """At two widths: the wider keeps a shallow crossing apart, and the narrower follows tight bends."""
+        if not cloud.has_normals:
+            return [cloud.tangents(None)]
+        return [cloud.tangents(normals), cloud.tangents(cloud.learned_normals(self.sigma_ / 2, bar.update))]
 
     def _assign(self, rows: Array) -> Indices:
         return self._atlas(rows) if self._atlas else super()._assign(rows)

@@ -1,6 +1,6 @@
 """One wrong link joins two clusters. So several tilings are linked, and the most typical is kept."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import combinations
 
 import numpy as np
@@ -11,17 +11,19 @@ from ._atlas import Atlas, patches_of
 from ._cloud import Cloud
 from ._links import Links
 from ._pieces import SCRAP, joined, split, whole_pieces
-from ._tiles import Tiler
+from ._tiles import Tiler, Tiles
 
 SIZES = (1.0, 0.7, 0.85, 1.2, 0.6, 1.0, 0.7, 0.85, 1.4)  # of the tiles, in the cloud's neighbours
 FORCED = 0.2  # the vote of a tiling whose pieces had to be joined or split
 
 
-def elected_atlas(cloud: Cloud, tangents: Array, n_clusters: int | None, tick: Callable[[], object]) -> Atlas:
-    tiler, rng = Tiler(cloud.points, tangents, cloud.radius), np.random.default_rng(0)
+def elected_atlas(
+    cloud: Cloud, tangents: list[Array], n_clusters: int | None, tick: Callable[[], object]
+) -> Atlas:
+    """`tangents` holds several estimates, which share the tilings between them."""
     atlases, votes = [], []
-    for size in SIZES:
-        links = Links(tiler.tiles(round(size * cloud.neighbours), rng))
+    for tiles in _tilings(cloud, tangents):
+        links = Links(tiles)
         tick()
         if n_clusters and len(links.pieces) < n_clusters:
             continue
@@ -44,3 +46,10 @@ def elected_atlas(cloud: Cloud, tangents: Array, n_clusters: int | None, tick: C
     for i, j in combinations(range(len(atlases)), 2):
         agreement[i, j] = agreement[j, i] = rand_score(partitions[i], partitions[j])
     return atlases[np.argmax(agreement @ votes)]
+
+
+def _tilings(cloud: Cloud, tangents: list[Array]) -> Iterator[Tiles]:
+    rng = np.random.default_rng(0)
+    for turn, estimate in enumerate(tangents):
+        tiler = Tiler(cloud.points, estimate, cloud.radius)
+        yield from (tiler.tiles(round(size * cloud.neighbours), rng) for size in SIZES[turn :: len(tangents)])
