@@ -45,7 +45,7 @@ class Work(NamedTuple):
     C: float
     sigma: float
     peers: tuple[str, ...] = ()
-    turns: int = 3  # one is enough where libsvm takes half a minute
+    turns: int = 3  # one is enough where libsvm takes many seconds
 
     @property
     def solvers(self) -> tuple[str, ...]:
@@ -61,8 +61,8 @@ WORKS = [
     Work(circle, 2000, 100, 0.9, ("libsvm",)),
     Work(lissajous, 2000, 100, 0.05, ("libsvm",), turns=1),
     Work(digits, 1797, 1e5, 4, ("libsvm",)),
-    Work(normal, 2500, 100, 30**0.5, ("libsvm",)),
-    Work(normal, 5000, 100, 30**0.5, ("libsvm",)),
+    Work(normal, 2500, 100, 30**0.5, ("libsvm",), turns=1),
+    Work(normal, 5000, 100, 30**0.5, ("libsvm",), turns=1),
     Work(lissajous, 500, 1e5, 0.8, ("libsvm", "cvxpy")),
     Work(circle, 100, 100, 0.9, ("libsvm", "cvxpy")),
     Work(lissajous, 10_000, 1e5, 0.8),

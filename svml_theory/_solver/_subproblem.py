@@ -13,8 +13,8 @@ from ._proximal import Iterate, first_guess, proximal_points
 
 # The first τ, in units of (a typical multiplier) / (the worst violation).
 TAU = 50.0  # small enough that most rows keep their place in the active set
-COLD_TAU = 400.0  # from β = 0 there is no earlier answer to stay near,
-THIN_TAU = 1e5  # and with a factored matrix a large free set costs little
+FREE_TAU = 400.0  # while no row is at C, and few are likely to get there, the active set has less to lose
+THIN_TAU = 1e5  # from β = 0 with a factored matrix, where a large free set costs little
 CROSSOVER_TAU = 1e6  # the interior point method has all but found the active set
 # Work is counted in cubes of a system's size.
 OVERHEAD = 200**3  # what an iteration costs in Python
@@ -39,8 +39,7 @@ class Subproblems:
         size, noise = len(dual.beta), self.precision.noise(dual)
         if start is None:
             worst = max(dual.violations.max(), noise)
-            cold_tau = COLD_TAU if isinstance(dual.gram, DenseGram) else THIN_TAU
-            tau = (TAU if dual.beta.any() else cold_tau) * dual.typical_multiplier / worst
+            tau = _first_tau(dual) * dual.typical_multiplier / worst
             start = Iterate(dual, first_guess(dual, noise), max(tau, CARRY * self.easy_tau))
         if not isinstance(dual.gram, DenseGram):
             return self._newton(start, target, rough)
@@ -72,3 +71,9 @@ class Subproblems:
             else 0.0
         )
         return last.dual
+
+
+def _first_tau(dual: Dual) -> float:
+    if not isinstance(dual.gram, DenseGram):
+        return TAU if dual.beta.any() else THIN_TAU
+    return FREE_TAU if (np.abs(dual.beta) < dual.prices / 2).all() else TAU

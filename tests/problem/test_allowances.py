@@ -135,12 +135,12 @@ def test_the_error_of_a_margin(arithmetic, chunk, summing, monkeypatch):
 
 
 def test_more_digits_go_only_to_the_rows_in_doubt_and_within_the_limit(monkeypatch):
-    instance = Instance([[0.0], [1.0], [0.5], [0.0]], [1.0], 1.0, 10.0, Linear())
-    alpha, work = np.array([[2.0, 0, 0, 0], [0, 2.0, 0, 0]]), (3 + 1) * (2 + 1) * (1 + 10)
+    instance = Instance([[0.0], [1.0], [0.5], [0.0], [0.5]], [1.0], 1.0, 10.0, Linear())
+    alpha, work = np.array([[2.0, 0, 0, 0, 0], [0, 2.0, 0, 0, 0]]), (3 + 1) * (2 + 1) * (1 + 10)
     monkeypatch.setattr(_margins, "LONG_DOUBLE", LONG_DOUBLE._replace(roundoff=U))  # as on Windows
     monkeypatch.setattr(_margins, "DECIMAL", DECIMAL._replace(max_work=work))
     coarse, fine = [margins.error[0].copy() for margins in ever_finer_margins(instance, alpha, -1.0)]
-    assert (fine < coarse * 1e-30).tolist() == [True, True, False, True]
+    assert (fine < coarse * 1e-30).tolist() == [True, True, False, True, False]
 
     monkeypatch.setattr(_margins, "DECIMAL", DECIMAL._replace(max_work=work - 1))
     assert len(list(ever_finer_margins(instance, alpha, -1.0))) == 1
