@@ -93,9 +93,10 @@ def diagnose(
         return Diagnosis("unknown", f"Rounding hides whether anything is wrong.{advice}", certificate)
     with np.errstate(all="ignore"):  # a wild guess may overflow, and is then not certified
         search = Search(Guess(instance, answer.alpha, None if b is None else answer.b), tol)
-        # Some other problem fits a pair of multipliers by chance, which is no news if they are nearly right.
+        # Some other problem fits two rows' multipliers by chance, which is no news if they are nearly right.
         close = certificate.feasible and certificate.gap < NEARLY_OPTIMAL
-        if close and np.count_nonzero(answer.alpha) <= 2 and (evidence := stopped_early(search.given)):
+        rows = np.count_nonzero(answer.alpha.reshape(2, -1).any(axis=0))
+        if close and rows <= 2 and (evidence := stopped_early(search.given)):
             return Diagnosis("not-converged", f"{evidence} So few can show no other cause.", certificate)
         for guess in search.candidates():
             corrected = Solution(guess.instance, guess.alpha, guess.b, tol)

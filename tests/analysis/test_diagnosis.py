@@ -258,7 +258,7 @@ def test_on_all_rows_the_misfit_is_the_duality_gap(b):
     assert misfit * alpha.sum() == pytest.approx(certificate.primal - certificate.dual)
 
 
-def test_a_pair_of_multipliers_that_stopped_just_short_is_no_other_price():
+def test_two_rows_that_stopped_just_short_show_no_other_price():
     instance = Instance([[0.274], [-0.46]], [0.274], 1.0, 1.0, RBF(1.0))
     assert diagnose(instance, *libsvm(instance)).cause == "not-converged"
     assert diagnose(instance, solve(replace(instance, C=0.3)).alpha).cause == "price"
