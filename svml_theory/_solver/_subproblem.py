@@ -39,7 +39,7 @@ class Subproblems:
         size, noise = len(dual.beta), self.precision.noise(dual)
         if start is None:
             worst = max(dual.violations.max(), noise)
-            tau = _first_tau(dual) * dual.typical_multiplier / worst
+            tau = first_tau(dual) * dual.typical_multiplier / worst
             start = Iterate(dual, first_guess(dual, noise), max(tau, CARRY * self.easy_tau))
         if not isinstance(dual.gram, DenseGram):
             return self._newton(start, target, rough)
@@ -73,7 +73,7 @@ class Subproblems:
         return last.dual
 
 
-def _first_tau(dual: Dual) -> float:
+def first_tau(dual: Dual) -> float:
     if not isinstance(dual.gram, DenseGram):
         return TAU if dual.beta.any() else THIN_TAU
     return FREE_TAU if (np.abs(dual.beta) < dual.prices / 2).all() else TAU

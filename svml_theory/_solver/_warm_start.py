@@ -9,7 +9,7 @@ from .._support import Indices
 from ._dual import Dual, count
 from ._origin import kept_rows
 from ._proximal import Iterate
-from ._subproblem import TAU, Subproblems
+from ._subproblem import Subproblems, first_tau
 from ._working_set import MIN_BATCH, REUSE_FROM, Whole, WorkingSet
 
 # Only the newest instance on a path holds the factor, and it is freed with that instance.
@@ -46,5 +46,5 @@ def warm_round(
     )
     part = subproblems.precision.aimed(part)
     worst = max(nearest, part.violations.max(), 1e-9)
-    first = Iterate(part, guess[rows], TAU * part.typical_multiplier / worst)
+    first = Iterate(part, guess[rows], first_tau(part) * part.typical_multiplier / worst)
     return rows, subproblems.solve(part, 0.0, False, first)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from .._support import Array, sample, spread
+from .._support import Array, background, sample, spread
 from ._footprint import LEAST_RADIUS, NEIGHBOURS, STRAY
 from ._surface import Surface
 from ._thickness import scales, thickness
@@ -18,6 +18,7 @@ STEPS = 32  # along each random line
 # A row is far beyond this many of the rows' thicknesses, but never within LEAST_TOLERANCE of the spread.
 THICKNESSES, LEAST_TOLERANCE = 3.0, 0.02
 BLIND_TOLERANCE = 0.15  # of the spread, where the rows are too few to show their thickness
+CONSTANT = 1e-9  # of the intercept: f varies by less only through the solver's error
 MOST_FAR = 0.18  # leaves room for a tenth of strays, and for corners
 MOST_EMPTY = 2 / 3  # f = 0 must go on past an open shape, often for as long again
 
@@ -45,7 +46,10 @@ def inspect(surface: Surface) -> Inspection:
         empty = float("nan")
 
     problems = []
-    if blind and d > 3:
+    anywhere = np.vstack([sample(core, PROBES[0]), background(core, PROBES[0])])
+    if np.ptp(surface(anywhere)) <= CONSTANT * abs(surface.intercept):
+        problems.append("f is constant, so it defines no surface")
+    elif blind and d > 3:
         problems.append(f"{n} rows cannot show a hypersurface in {d} dimensions")
     elif scatter is None and not blind:
         problems.append("the rows seem to lie on no hypersurface")

@@ -60,7 +60,8 @@ def test_a_thin_factor_is_given_up_past_its_rank():
 
 
 def blas_threads():
-    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+    pools = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
+    return {pool["num_threads"] for pool in pools if pool.get("threading_layer") != "disabled"}  # SCS's is
 
 
 def in_a_passing_thread(function, *arguments):

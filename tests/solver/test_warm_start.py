@@ -42,15 +42,16 @@ def test_a_start_does_not_change_the_answer(name, change):
 
 @pytest.mark.parametrize("change", [{"C": 1.2e4}, {"t": 0.011}, {"c": [0.001, 0]}], ids=str)
 def test_a_near_start_saves_newton_iterations(change, monkeypatch):
-    def iterations(**options):
+    def iterations(old, **options):
         calls = []
         with monkeypatch.context() as patch:
             patch.setattr(_newton, "_newton_point", lambda *given: calls.append(1) or newton_point(*given))
             solve(replace(old, **change), **options)
         return len(calls)
 
-    old, newton_point = INSTANCES["low rank"], _newton._newton_point
-    assert iterations(start=solve(old)) < iterations() / 2
+    newton_point = _newton._newton_point
+    olds = [replace(INSTANCES["low rank"], X=lissajous(1000, seed)) for seed in range(6)]  # one count is luck
+    assert sum(iterations(old, start=solve(old)) for old in olds) < sum(map(iterations, olds)) / 2
 
 
 @pytest.mark.parametrize(

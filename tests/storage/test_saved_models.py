@@ -26,7 +26,7 @@ X, Z = circle(60), circle(20, seed=1, noise=0.2)
 MODELS = [
     SVML(),
     SVML(C=math.inf, t=0.1, shift=np.int64(3), sigma=np.float32(0.5)),
-    SVML(kernel=Polynomial(3), shift=[0, 0], tol=1e-5),
+    SVML(kernel=Polynomial(3), t=0.5, shift=[1, 0], tol=1e-5),
     SVML(kernel="imq", shift=Shift([[0, 0], [2, 2]], [1, -0.5])),
     AutoSVML(contamination=0.1),
     OCSVM(C=0.1),
@@ -50,7 +50,7 @@ def test_a_loaded_model_gives_the_same_values(model, tmp_path):
     for method in ("decision_function", "distance", "transform", "score"):
         assert np.array_equal(getattr(loaded, method)(queries), getattr(model, method)(queries)), method
     assert np.array_equal(loaded.mesh().vertices, model.mesh().vertices)
-    assert repr(loaded.quality_) == repr(model.quality_)  # a distance may be NaN
+    assert loaded.quality_ == model.quality_
     if hasattr(model, "solution_"):
         assert loaded.solution_.certificate == model.solution_.certificate
     np.testing.assert_allclose(loaded.fit(frame).distance(queries), model.distance(queries))  # its parameters

@@ -3,7 +3,7 @@ import warnings
 import numpy as np
 import pytest
 
-from svml_theory import RBF, SVML, SVMLC, AutoSVML, Linear, PoorFitWarning, Surface
+from svml_theory import RBF, SVML, SVMLC, AutoSVML, Linear, Polynomial, PoorFitWarning, Surface
 from svml_theory._support.synthetic import circle
 from svml_theory._surface import inspect
 
@@ -105,3 +105,9 @@ def test_a_refit_is_judged_afresh():
     assert not model.quality_.poor
     with warnings.catch_warnings(action="ignore"):
         assert model.fit(STAR).quality_.poor
+
+
+@pytest.mark.parametrize("shift", [[0, 0], [1, 0]])
+def test_an_f_that_vanishes_everywhere_is_no_perfect_fit(shift):
+    with pytest.warns(PoorFitWarning, match="f is constant"):
+        assert SVML(kernel=Polynomial(3), shift=shift).fit(circle(60)).solution_.certificate.optimal
