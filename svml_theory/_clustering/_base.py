@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from .._estimators import SurfaceEstimator, unjudged
 from .._learned import AutoSVML
-from .._support import Array, Indices, all_or_nothing, sample, valid
+from .._support import Array, Indices, all_or_nothing, one_blas_thread, sample, valid
 from . import _sign_rule
 from ._graph import Graph, neighbour_graph
 from ._points import distinct, even_sample, nearest
@@ -41,7 +41,7 @@ class SurfaceClusterer(ClusterMixin, BaseEstimator, ABC):
             rows = validate_data(self, X, dtype=np.float64)
             points = self._points(rows)
             self._check(len(points))
-            with unjudged():
+            with unjudged(), one_blas_thread():  # many small eigenproblems, which a second thread slows
                 self._point_labels = self._group(points, bar)
             bar.set_description_str("labelling the rows")
             self._number_by_size(self._assign(rows))
