@@ -7,6 +7,7 @@ from ._network import Network, directions, spectral_parts, totals
 from ._valley import deepest_valley
 
 MOST_CLUSTERS, SMALLEST_MEAN_SIZE = 60, 6
+MERGED_LEAK = 0.5  # of the spectral parts' leak; a closer win for the merged parts is mostly chance
 SEALED = 1e-5  # an eigenvalue below this is as good as 0
 SHARP = 0.01  # and so is a blur below this
 NARROW, WIDE = 5, 60  # in edges: borders beyond these limits tell no more
@@ -35,7 +36,8 @@ def _candidate(network: Network, values: Array, modes: Array, merged: Indices) -
     a thin curve do both too, but a chance gap is narrow: so the wider the borders, the more that counts.
     """
     k, graph, spectral = modes.shape[1], network.graph, spectral_parts(modes)
-    labels = network.better(spectral, merged)
+    # The slowest modes place a border well, but may cut across long, thin clusters. Merging does not.
+    labels = merged if network.leak(merged) < MERGED_LEAK * network.leak(spectral) else spectral
     gap = (values[k] + SEALED) / (values[k - 1] + SEALED)
     blur = 1 - np.linalg.norm(totals(spectral, directions(modes)), axis=1).sum() / network.size
     width = graph.strength[labels[graph.first] != labels[graph.second]].sum() / k

@@ -14,7 +14,6 @@ DENSE_UP_TO = 200  # points
 # far above rounding and far below chance, chooses between them alike in any unit.
 DITHER = 0.01
 LEAST_MASS = 0.3  # in mean degrees; with none, a few outliers would be the cheapest thing to cut off
-CLEARLY_LESS = 0.5  # of the spectral parts' leak; a closer win for the merged parts is mostly chance
 
 
 class Network:
@@ -31,10 +30,6 @@ class Network:
         modes = self.modes(max(k, min(2 * k + 8, self.size // 3)))[1]
         *_, merged = self.mergers(spectral_parts(modes), k)
         return min(spectral_parts(modes[:, :k]), merged, key=lambda labels: self.leak(labels, toll))
-
-    def better(self, spectral: Indices, merged: Indices) -> Indices:
-        """The slowest modes place a border well, but may cut across long, thin clusters. Merging does not."""
-        return merged if self.leak(merged) < CLEARLY_LESS * self.leak(spectral) else spectral
 
     def leak(self, labels: Indices, toll: float = 0.0) -> float:
         """The mean over the parts of the weight that leaves one, plus `toll`, over its mass."""
