@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scipy.sparse.linalg import ArpackNoConvergence
-from sklearn.datasets import load_wine, make_blobs
+from sklearn.datasets import load_wine, make_blobs, make_moons
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import scale
 
@@ -41,3 +41,11 @@ def test_arpacks_failure_to_converge_changes_nothing(monkeypatch):
 
     monkeypatch.setattr(_network, "eigsh", fail)
     assert np.array_equal(SVMLC().fit_predict(X), labels) and failures
+
+
+def test_a_gap_beats_an_even_cut_across_a_long_thin_cluster():
+    scores = []
+    for seed in range(5):
+        X, moons = make_moons((60, 180), noise=0.07, random_state=seed)
+        scores.append(adjusted_rand_score(moons, SVMLC(2).fit_predict(X)))
+    assert min(scores) > 0.95  # a few points of one moon fall nearer the other
