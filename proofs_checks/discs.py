@@ -4,7 +4,7 @@ A disc is the plane w·x + b = 0 cut by the ball of radius R about the origin. I
 copies are shifted by ±c.
 """
 
-from .prover import Formula, Term, Vector, maximum, norm, reals, sqrt, vectors, where
+from svml_theory.symbolic import Formula, Term, Vector, maximum, norm, reals, sqrt, vectors, where
 
 w, c, x, e = vectors("w c x e")
 h, R, D, side = reals("h R D side")

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 
 import svml_theory
 from svml_theory import Instance, NotCertifiedWarning, Solution
+from svml_theory.symbolic import Decision
 
 from .pasting import as_code
-from .prover import Decision
 
 Solver = Callable[[Instance], Any]
 

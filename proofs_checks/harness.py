@@ -10,10 +10,10 @@ from types import ModuleType
 from typing import Any
 
 from svml_theory import Instance, Solution
+from svml_theory.symbolic import Proof
 
 from .conjectures import try_conjecture
 from .evidence import CONJECTURE, Evidence, Undecided
-from .prover import Proof
 from .search import Cases, search
 
 __tracebackhide__ = True  # pytest shows the check's own lines

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from svml_theory import Solution
+from svml_theory.symbolic import Formula, Term, Vector, all_of, implies, maximum, reals, total, vectors
 
 from .oracles import FeatureSpace
-from .prover import Formula, Term, Vector, all_of, implies, maximum, reals, total, vectors
 
 w, u, z = vectors("w u z")  # z is φ of any point
 b = reals("b")

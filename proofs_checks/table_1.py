@@ -15,7 +15,8 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from .prover import Formula, Term, all_of, approximately, reals, sqrt
+from svml_theory.symbolic import Formula, Term, all_of, approximately, reals, sqrt
+
 from .strategies import seeds
 
 MAX_SETS = 100

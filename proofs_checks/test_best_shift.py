@@ -3,11 +3,11 @@
 from scipy.optimize import minimize_scalar
 
 from svml_theory import geometry
+from svml_theory.symbolic import approximately
 
 from .discs import DISC, D, R, c, gamma, h, k, left_of_7, m, normal, p, true_bound, w
 from .harness import counterexample, for_all, theorem
 from .oracles import ROUNDING_TOL
-from .prover import approximately
 from .strategies import discs
 
 proved_p, proved_least = R**2 * D, k**2 / (1 + k**2)

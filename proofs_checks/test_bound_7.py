@@ -8,6 +8,7 @@ from fractions import Fraction
 import numpy as np
 
 from svml_theory import geometry
+from svml_theory.symbolic import approximately, maximum, norm, reals, sqrt, vectors
 
 from . import oracles
 from .discs import (
@@ -33,7 +34,6 @@ from .discs import (
 )
 from .harness import counterexample, for_all, theorem
 from .oracles import CONIC_TOL, ROUNDING_TOL
-from .prover import approximately, maximum, norm, reals, sqrt, vectors
 from .strategies import discs
 
 z, v = vectors("z v")

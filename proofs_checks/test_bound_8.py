@@ -3,12 +3,12 @@
 import math
 
 from svml_theory import geometry
+from svml_theory.symbolic import approximately, sqrt
 
 from . import oracles
 from .discs import CONDITION_7, CONDITION_8, DISC, D, R, h, k, left_of_8, m, p
 from .harness import for_all, theorem
 from .oracles import CONIC_TOL, ROUNDING_TOL
-from .prover import approximately, sqrt
 from .strategies import discs
 
 radicand = R**2 + 2 * R**2 * D * p + (k**2 - 1) * p**2

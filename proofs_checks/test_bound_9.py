@@ -6,12 +6,12 @@ Our copy of it is garbled. We read it as p²/(1 + Dp)² ≤ R², in which the un
 from fractions import Fraction
 
 from svml_theory import geometry
+from svml_theory.symbolic import approximately, implies
 
 from . import oracles
 from .discs import CONDITION_8, DISC, D, R, c_m, k, p, squared
 from .harness import counterexample, for_all, theorem
 from .oracles import CONIC_TOL
-from .prover import approximately, implies
 from .strategies import discs
 
 SPECIAL_CASE = DISC & (D > 0) & (squared(c_m) == 0)

@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 
 import svml_theory
 from svml_theory import _problem
+from svml_theory.symbolic import approximately, minimum, reals
 
 from .accuracy import gap
 from .harness import for_all, for_all_solved, theorem
 from .optimum import COLLAPSED, Row, all_prices, down, kkt, price, primal, row, s, u, up, w, x
 from .oracles import ROUNDING_TOL, FeatureSpace
-from .prover import approximately, minimum, reals
 from .strategies import between, generalised, small_instances
 
 top, bottom = reals("top bottom")

@@ -4,12 +4,12 @@ import numpy as np
 from hypothesis import strategies as st
 
 from svml_theory import RBF, Instance, models
+from svml_theory.symbolic import maximum, reals
 
 from .accuracy import gap
 from .harness import for_all_solved, theorem
 from .optimum import BALANCED, WITH_A_TUBE, b, down, hard_kkt, price, primal, row, s, stationary, up, w, z
 from .oracles import FeatureSpace
-from .prover import maximum, reals
 from .strategies import HAND_SOLVED, SLIDES_SETTINGS, any_instances, generalised
 
 MODEL_TOL = 1e-6  # the accuracy that the reference models promise

@@ -5,11 +5,12 @@ H is the convex hull of the φ(x_i), and the margin is assumed to be met.
 
 import numpy as np
 
+from svml_theory.symbolic import implies, parallel, reals, total, vectors
+
 from .accuracy import w_error
 from .harness import for_all_solved, theorem
 from .optimum import WITH_A_TUBE, down, hard_kkt, row, s, u, up, w, x, z
 from .oracles import CONIC_TOL, FeatureSpace, nearest_in_half_differences
-from .prover import implies, parallel, reals, total, vectors
 from .strategies import generalised, separable_instances, spread_instances
 
 normal = vectors("normal")

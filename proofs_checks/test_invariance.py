@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 
 import svml_theory
 from svml_theory import Linear, Solution
+from svml_theory.symbolic import maximum, reals, total
 
 from .accuracy import w_error
 from .harness import for_all, for_all_solved, theorem
 from .optimum import WITH_A_TUBE, b, price, primal, row, u, w, x
 from .oracles import FeatureSpace
-from .prover import maximum, reals, total
 from .strategies import HAND_SOLVED, generalised, powers_of_ten, small_instances
 
 WIDE_CHOICE_OF_B = HAND_SOLVED[2][0]

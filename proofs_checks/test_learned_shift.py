@@ -10,12 +10,12 @@ from hypothesis import assume
 from hypothesis import strategies as st
 
 from svml_theory import RBF, Instance, Polynomial, _learned, solve
+from svml_theory.symbolic import approximately, implies, reals, total, vectors
 
 from .accuracy import gap, summed_size
 from .harness import for_all, theorem
 from .optimum import price, primal, row, u, w
 from .oracles import ROUNDING_TOL
-from .prover import approximately, implies, reals, total, vectors
 from .strategies import powers_of_ten, samples, seeds
 
 turned_u = vectors("turned_u")

@@ -3,6 +3,7 @@
 import numpy as np
 
 from svml_theory import geometry
+from svml_theory.symbolic import approximately, implies, norm, parallel
 
 from . import oracles
 from .discs import (
@@ -22,7 +23,6 @@ from .discs import (
     x,
 )
 from .harness import counterexample, for_all, theorem
-from .prover import approximately, implies, norm, parallel
 from .strategies import discs
 
 # The search minimises a squared distance, so it finds that to rounding, and an angle to its square root.

@@ -1,6 +1,7 @@
 """lemma-2: equations (5)–(6), the radius R_n of the smallest ball round both shifted discs."""
 
 from svml_theory import geometry
+from svml_theory.symbolic import approximately, implies, norm, parallel, sqrt, vectors
 
 from . import oracles
 from .discs import (
@@ -26,7 +27,6 @@ from .discs import (
 )
 from .harness import counterexample, for_all, theorem
 from .oracles import CONIC_TOL, ROUNDING_TOL
-from .prover import approximately, implies, norm, parallel, sqrt, vectors
 from .strategies import discs
 
 z = vectors("z")  # the centre of any other ball

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from svml_theory.symbolic import total, where
+
 from .accuracy import gap
 from .harness import for_all_solved, theorem
 from .optimum import WITH_A_TUBE, beta, epsilon, f, price, row
 from .oracles import FeatureSpace
-from .prover import total, where
 from .strategies import SLIDES_SETTINGS, generalised, small_instances
 
 

@@ -10,11 +10,22 @@ from hypothesis import strategies as st
 from sklearn.svm import OneClassSVM
 
 from svml_theory import models
+from svml_theory.symbolic import (
+    all_of,
+    approximately,
+    implies,
+    maximum,
+    norm,
+    reals,
+    sqrt,
+    total,
+    vectors,
+    where,
+)
 
 from .accuracy import GAP_FLOOR
 from .harness import counterexample, for_all, theorem
 from .oracles import ROUNDING_TOL, features
-from .prover import all_of, approximately, implies, maximum, norm, reals, sqrt, total, vectors, where
 from .strategies import explicit_kernels, rbf_kernels, samples
 
 a, z, v = vectors("a z v")  # the centre, φ of any point, and any other point or centre

@@ -3,12 +3,12 @@
 import numpy as np
 
 from svml_theory import geometry
+from svml_theory.symbolic import approximately
 
 from . import oracles
 from .discs import PLANE, b, c, p, w, x
 from .harness import for_all, theorem
 from .oracles import ROUNDING_TOL
-from .prover import approximately
 from .strategies import discs
 
 new_b = b - w @ c

@@ -9,6 +9,7 @@ from fractions import Fraction
 import numpy as np
 
 from svml_theory import geometry
+from svml_theory.symbolic import approximately, implies, minimum, norm, parallel, reals, sqrt, vectors, where
 
 from . import oracles
 from .discs import (
@@ -32,7 +33,6 @@ from .discs import (
 )
 from .harness import counterexample, for_all, theorem
 from .oracles import CONIC_TOL, ROUNDING_TOL
-from .prover import approximately, implies, minimum, norm, parallel, reals, sqrt, vectors, where
 from .strategies import discs
 
 v, z = vectors("v z")

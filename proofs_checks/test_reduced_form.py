@@ -7,6 +7,7 @@ max s − ½‖Σ β_i φ(x_i) + t s φ(c)‖²   s.t.  Σβ = 0,  |β_i| ≤ C,
 import cvxpy as cp
 
 import svml_theory
+from svml_theory.symbolic import approximately, maximum, reals, total, where
 
 from .accuracy import gap, summed_size
 from .harness import for_all_solved, theorem
@@ -30,7 +31,6 @@ from .optimum import (
     z,
 )
 from .oracles import CONIC_TOL, ROUNDING_TOL, FeatureSpace, precise_optimum
-from .prover import approximately, maximum, reals, total, where
 from .strategies import generalised, small_instances
 
 loss = maximum(0, abs(f) - epsilon, -2 * epsilon)

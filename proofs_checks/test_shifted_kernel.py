@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from svml_theory.symbolic import approximately, reals, vectors
+
 from .harness import for_all, theorem
 from .oracles import ROUNDING_TOL, FeatureSpace
-from .prover import approximately, reals, vectors
 from .strategies import explicit_kernels, generalised, small_instances
 
 x_i, x_j, c = vectors("x_i x_j c")

@@ -9,11 +9,11 @@ import numpy as np
 from hypothesis import strategies as st
 
 from svml_theory import Solution
+from svml_theory.symbolic import all_of, implies, reals, total, vectors
 
 from .accuracy import w_error
 from .harness import for_all_solved, theorem
 from .optimum import b, beta, down, epsilon, f, hard_kkt, row, s, u, up, w, x, z
-from .prover import all_of, implies, reals, total, vectors
 from .strategies import between, spread_instances
 
 v = vectors("v")  # Σ (G⁻¹1)_i φ(x_i), so that v·φ(x_i) = 1 for every row

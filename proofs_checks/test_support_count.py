@@ -6,12 +6,12 @@ The slides' last page defines them as the non-zero coefficients, and (4) has one
 import numpy as np
 
 from svml_theory import solve
+from svml_theory.symbolic import total, where
 
 from .accuracy import summed_size
 from .harness import counterexample, for_all_solved, once, theorem
 from .optimum import COLLAPSED, WITH_A_TUBE, beta, down, kkt, s, stationary, u, up, w, x, z
 from .oracles import ROUNDING_TOL, FeatureSpace
-from .prover import total, where
 from .strategies import HAND_SOLVED, any_instances, generalised
 
 n = total(1)

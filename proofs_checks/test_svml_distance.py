@@ -6,10 +6,11 @@ and the denominator of (13) as ‖w‖. In this file a row is one copy, with its
 
 import numpy as np
 
+from svml_theory.symbolic import approximately, implies, norm, reals, sqrt, total, vectors
+
 from .accuracy import summed_size
 from .harness import for_all_solved, theorem
 from .oracles import FeatureSpace
-from .prover import approximately, implies, norm, reals, sqrt, total, vectors
 from .strategies import any_instances, generalised
 
 w, z, x = vectors("w z x")

@@ -6,11 +6,12 @@ The targets and the tube depend on the solution, so this is no way to compute it
 import cvxpy as cp
 import numpy as np
 
+from svml_theory.symbolic import maximum, reals, total
+
 from .accuracy import gap
 from .harness import for_all_solved, theorem
 from .optimum import WITH_A_TUBE, b, beta, epsilon, f, kkt, price, s, u, w, x, z
 from .oracles import CONIC_TOL, FeatureSpace, precise_optimum
-from .prover import maximum, reals, total
 from .strategies import SLIDES_SETTINGS, generalised, small_instances
 
 other_b = reals("other_b")  # z and this are any other regression

@@ -6,10 +6,10 @@ The number of data sets is not printed. Friedman's statistic has no correction f
 from scipy import stats
 
 from svml_theory import ranks
+from svml_theory.symbolic import approximately
 
 from .harness import for_all, once, theorem
 from .oracles import ROUNDING_TOL
-from .prover import approximately
 from .table_1 import (
     MAX_SETS,
     TABULATED,

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 
 from svml_theory import ranks
+from svml_theory.symbolic import approximately, reals
 
 from .harness import counterexample, for_all, once, theorem
 from .oracles import ROUNDING_TOL
-from .prover import approximately, reals
 from .strategies import between
 from .table_1 import (
     MAX_SETS,

@@ -5,6 +5,8 @@ from fractions import Fraction
 
 import numpy as np
 
+from svml_theory.symbolic import approximately, implies, total
+
 from .accuracy import gap, summed_size, w_error
 from .harness import for_all_solved, theorem
 from .optimum import (
@@ -27,7 +29,6 @@ from .optimum import (
     w,
 )
 from .oracles import ROUNDING_TOL, FeatureSpace
-from .prover import approximately, implies, total
 from .strategies import SLIDES_SETTINGS, generalised, small_instances
 
 circle, weighted = SLIDES_SETTINGS[0], generalised(small_instances())

@@ -16,6 +16,7 @@ LAYERS = [
     {"_learned"},
     {"_estimators", "_analysis"},
     {"models", "_solver", "adapters", "_storage"},
+    {"symbolic"},
     {"_problem"},
     {"_surface"},
     {"_plotting"},

@@ -6,12 +6,12 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-from .domain import defined
-from .encoding import Encoding
-from .evaluation import ROWS, Values, exactly
-from .solving import IMPOSSIBLE, Model, solve
-from .sums import added_up, for_rows, total
-from .terms import Formula, Symbol, all_of, formula, implies, nodes
+from ._domain import defined
+from ._encoding import Encoding
+from ._evaluation import ROWS, Values, exactly
+from ._solving import IMPOSSIBLE, Model, solve
+from ._sums import added_up, for_rows, total
+from ._terms import Formula, Symbol, all_of, formula, implies, nodes
 
 MOST_ROWS = 3  # of an example or a counterexample that Z3 is asked for
 MOVES = (Fraction(1, 1000), Fraction(1000))  # the second is for a comparison with room to spare

@@ -10,8 +10,8 @@ from functools import reduce
 from itertools import product
 from typing import Any
 
-from .domain import defined
-from .terms import Formula, Node, Symbol, Term, all_of, term
+from ._domain import defined
+from ._terms import Formula, Node, Symbol, Term, all_of, term
 
 
 def total(summand: Any, index: str = "i") -> Term:

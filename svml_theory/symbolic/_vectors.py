@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .terms import Formula, Symbol, Term, all_of, sqrt, symbols, term
+from ._terms import Formula, Symbol, Term, all_of, sqrt, symbols, term
 
 
 class Vector:

@@ -4,11 +4,11 @@
 Z3, and `proof` draws the conclusion. docs/proofs.md says why that is sound.
 """
 
-from .evaluation import approximately
-from .proof import Decision, Proof
-from .sums import total
-from .terms import Formula, Term, all_of, implies, maximum, minimum, reals, sqrt, where
-from .vectors import Vector, norm, parallel, vectors
+from ._evaluation import approximately
+from ._proof import Decision, Proof
+from ._sums import total
+from ._terms import Formula, Term, all_of, implies, maximum, minimum, reals, sqrt, where
+from ._vectors import Vector, norm, parallel, vectors
 
 __all__ = [
     "Decision",

@@ -13,7 +13,7 @@ import z3
 from sympy import QQ
 from sympy.polys.fields import field
 
-from .terms import Formula, Node, Symbol, nodes
+from ._terms import Formula, Node, Symbol, nodes
 
 OPAQUE = ("real", "sum", "sqrt", "ite")
 

@@ -6,8 +6,8 @@ from typing import Any
 import sympy as sp
 import z3
 
-from .encoding import Encoding
-from .terms import Formula
+from ._encoding import Encoding
+from ._terms import Formula
 
 # Each method is quick where the other is lost, and the order of the variables decides much. So there
 # are many short tries before a long one. The unit is Z3's own count of its steps.

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .terms import Formula, Node, all_of, implies
+from ._terms import Formula, Node, all_of, implies
 
 
 def defined(node: Node) -> Formula:

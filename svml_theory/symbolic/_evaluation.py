@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from .terms import Formula, Node, Symbol
+from ._terms import Formula, Node, Symbol
 
 # By name. A vector is a sequence, a row's variable is a sequence over the rows, and ROWS gives their number.
 Values = Mapping[str, Any]

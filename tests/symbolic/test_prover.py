@@ -6,7 +6,7 @@ import pytest
 
 from proofs_checks.evidence import Evidence, Undecided
 from proofs_checks.harness import counterexample, theorem
-from proofs_checks.prover import (
+from svml_theory.symbolic import (
     Proof,
     all_of,
     implies,
@@ -20,7 +20,7 @@ from proofs_checks.prover import (
     vectors,
     where,
 )
-from proofs_checks.prover.evaluation import exactly
+from svml_theory.symbolic._evaluation import exactly
 
 x, y = reals("x y")
 u, v, w, z = vectors("u v w z")
