@@ -10,9 +10,9 @@ from svml_theory.symbolic import total as total
 from svml_theory.symbolic import vectors as vectors
 from svml_theory.symbolic import where as where
 
-from .evidence import Evidence as Evidence
-from .generated import instances as instances
-from .harness import counterexample as counterexample
-from .harness import for_all as for_all
-from .harness import for_all_solved as for_all_solved
-from .harness import theorem as theorem
+from .harness.decorators import counterexample as counterexample
+from .harness.decorators import for_all as for_all
+from .harness.decorators import for_all_solved as for_all_solved
+from .harness.decorators import theorem as theorem
+from .harness.evidence import Evidence as Evidence
+from .harness.generated import instances as instances

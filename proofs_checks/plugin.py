@@ -32,7 +32,7 @@ def positive(text: str) -> float:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    from .runner import Runner  # it is slow to import, and `pytest --help` does not need it
+    from .harness.runner import Runner  # it is slow to import, and `pytest --help` does not need it
 
     try:
         config.pluginmanager.register(Runner(config, _chosen_claims(config.option)), "svml-runner")

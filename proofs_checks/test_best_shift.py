@@ -5,10 +5,10 @@ from scipy.optimize import minimize_scalar
 from svml_theory import geometry
 from svml_theory.symbolic import approximately
 
-from .discs import DISC, D, R, c, gamma, h, k, left_of_7, m, normal, p, true_bound, w
-from .harness import counterexample, for_all, theorem
-from .oracles import ROUNDING_TOL
-from .strategies import discs
+from .definitions.discs import DISC, D, R, c, gamma, h, k, left_of_7, m, normal, p, true_bound, w
+from .definitions.oracles import ROUNDING_TOL
+from .definitions.strategies import discs
+from .harness.decorators import counterexample, for_all, theorem
 
 proved_p, proved_least = R**2 * D, k**2 / (1 + k**2)
 cases = discs(through_origin=True, min_dimension=2)

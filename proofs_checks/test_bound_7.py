@@ -10,8 +10,8 @@ import numpy as np
 from svml_theory import geometry
 from svml_theory.symbolic import approximately, maximum, norm, reals, sqrt, vectors
 
-from . import oracles
-from .discs import (
+from .definitions import oracles
+from .definitions.discs import (
     CONDITION_7,
     DISC,
     EITHER_SIDE,
@@ -32,9 +32,9 @@ from .discs import (
     w,
     x,
 )
-from .harness import counterexample, for_all, theorem
-from .oracles import CONIC_TOL, ROUNDING_TOL
-from .strategies import discs
+from .definitions.oracles import CONIC_TOL, ROUNDING_TOL
+from .definitions.strategies import discs
+from .harness.decorators import counterexample, for_all, theorem
 
 z, v = vectors("z v")
 share, offset, margin = reals("share offset margin")

@@ -5,11 +5,11 @@ import math
 from svml_theory import geometry
 from svml_theory.symbolic import approximately, sqrt
 
-from . import oracles
-from .discs import CONDITION_7, CONDITION_8, DISC, D, R, h, k, left_of_8, m, p
-from .harness import for_all, theorem
-from .oracles import CONIC_TOL, ROUNDING_TOL
-from .strategies import discs
+from .definitions import oracles
+from .definitions.discs import CONDITION_7, CONDITION_8, DISC, D, R, h, k, left_of_8, m, p
+from .definitions.oracles import CONIC_TOL, ROUNDING_TOL
+from .definitions.strategies import discs
+from .harness.decorators import for_all, theorem
 
 radicand = R**2 + 2 * R**2 * D * p + (k**2 - 1) * p**2
 through_origin = discs(through_origin=True, min_dimension=2)

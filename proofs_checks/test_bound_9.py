@@ -8,11 +8,11 @@ from fractions import Fraction
 from svml_theory import geometry
 from svml_theory.symbolic import approximately, implies
 
-from . import oracles
-from .discs import CONDITION_8, DISC, D, R, c_m, k, p, squared
-from .harness import counterexample, for_all, theorem
-from .oracles import CONIC_TOL
-from .strategies import discs
+from .definitions import oracles
+from .definitions.discs import CONDITION_8, DISC, D, R, c_m, k, p, squared
+from .definitions.oracles import CONIC_TOL
+from .definitions.strategies import discs
+from .harness.decorators import counterexample, for_all, theorem
 
 SPECIAL_CASE = DISC & (D > 0) & (squared(c_m) == 0)
 CONDITION_9 = p**2 / (1 + D * p) ** 2 <= R**2

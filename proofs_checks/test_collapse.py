@@ -12,11 +12,11 @@ import svml_theory
 from svml_theory import _problem
 from svml_theory.symbolic import approximately, minimum, reals
 
-from .accuracy import gap
-from .harness import for_all, for_all_solved, theorem
-from .optimum import COLLAPSED, Row, all_prices, down, kkt, price, primal, row, s, u, up, w, x
-from .oracles import ROUNDING_TOL, FeatureSpace
-from .strategies import between, generalised, small_instances
+from .definitions.accuracy import gap
+from .definitions.optimum import COLLAPSED, Row, all_prices, down, kkt, price, primal, row, s, u, up, w, x
+from .definitions.oracles import ROUNDING_TOL, FeatureSpace
+from .definitions.strategies import between, generalised, small_instances
+from .harness.decorators import for_all, for_all_solved, theorem
 
 top, bottom = reals("top bottom")
 BETWEEN = (bottom <= x @ u) & (x @ u <= top)  # as the least and the greatest x·u are

@@ -9,10 +9,10 @@ from svml_theory import Solution
 from svml_theory._support import synthetic
 from svml_theory.symbolic import maximum
 
-from .accuracy import w_error
-from .harness import for_all_solved, theorem
-from .optimum import all_prices, b, price, primal, row, u, w, x
-from .strategies import SLIDES_SETTINGS, powers_of_ten, rbf_kernels, small_instances
+from .definitions.accuracy import w_error
+from .definitions.optimum import all_prices, b, price, primal, row, u, w, x
+from .definitions.strategies import SLIDES_SETTINGS, powers_of_ten, rbf_kernels, small_instances
+from .harness.decorators import for_all_solved, theorem
 
 
 @theorem

@@ -6,11 +6,25 @@ from hypothesis import strategies as st
 from svml_theory import RBF, Instance, models
 from svml_theory.symbolic import maximum, reals
 
-from .accuracy import gap
-from .harness import for_all_solved, theorem
-from .optimum import BALANCED, WITH_A_TUBE, b, down, hard_kkt, price, primal, row, s, stationary, up, w, z
-from .oracles import FeatureSpace
-from .strategies import HAND_SOLVED, SLIDES_SETTINGS, any_instances, generalised
+from .definitions.accuracy import gap
+from .definitions.optimum import (
+    BALANCED,
+    WITH_A_TUBE,
+    b,
+    down,
+    hard_kkt,
+    price,
+    primal,
+    row,
+    s,
+    stationary,
+    up,
+    w,
+    z,
+)
+from .definitions.oracles import FeatureSpace
+from .definitions.strategies import HAND_SOLVED, SLIDES_SETTINGS, any_instances, generalised
+from .harness.decorators import for_all_solved, theorem
 
 MODEL_TOL = 1e-6  # the accuracy that the reference models promise
 # All 2n points lie on the margin, so each one's rounding enters the complementarity sum, times C.

@@ -5,11 +5,11 @@ import numpy as np
 from svml_theory.models import linear_primal
 from svml_theory.symbolic import approximately, total
 
-from .accuracy import GAP_FLOOR, summed_size, w_error
-from .harness import for_all_solved, theorem
-from .optimum import WITH_A_TUBE, b, down, stationary, u, up, values_of, w, x, z
-from .oracles import ROUNDING_TOL, FeatureSpace
-from .strategies import any_instances, explicit_kernels, generalised, small_instances
+from .definitions.accuracy import GAP_FLOOR, summed_size, w_error
+from .definitions.optimum import WITH_A_TUBE, b, down, stationary, u, up, values_of, w, x, z
+from .definitions.oracles import ROUNDING_TOL, FeatureSpace
+from .definitions.strategies import any_instances, explicit_kernels, generalised, small_instances
+from .harness.decorators import for_all_solved, theorem
 
 equation_4 = total((up - down) * (x @ z)) + total((up + down) * (u @ z)) + b
 

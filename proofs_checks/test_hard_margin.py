@@ -7,11 +7,11 @@ import numpy as np
 
 from svml_theory.symbolic import implies, parallel, reals, total, vectors
 
-from .accuracy import w_error
-from .harness import for_all_solved, theorem
-from .optimum import WITH_A_TUBE, down, hard_kkt, row, s, u, up, w, x, z
-from .oracles import CONIC_TOL, FeatureSpace, nearest_in_half_differences
-from .strategies import generalised, separable_instances, spread_instances
+from .definitions.accuracy import w_error
+from .definitions.optimum import WITH_A_TUBE, down, hard_kkt, row, s, u, up, w, x, z
+from .definitions.oracles import CONIC_TOL, FeatureSpace, nearest_in_half_differences
+from .definitions.strategies import generalised, separable_instances, spread_instances
+from .harness.decorators import for_all_solved, theorem
 
 normal = vectors("normal")
 first, second = reals("first second", "i")

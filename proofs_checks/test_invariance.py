@@ -12,11 +12,11 @@ import svml_theory
 from svml_theory import Linear, Solution
 from svml_theory.symbolic import maximum, reals, total
 
-from .accuracy import w_error
-from .harness import for_all, for_all_solved, theorem
-from .optimum import WITH_A_TUBE, b, price, primal, row, u, w, x
-from .oracles import FeatureSpace
-from .strategies import HAND_SOLVED, generalised, powers_of_ten, small_instances
+from .definitions.accuracy import w_error
+from .definitions.optimum import WITH_A_TUBE, b, price, primal, row, u, w, x
+from .definitions.oracles import FeatureSpace
+from .definitions.strategies import HAND_SOLVED, generalised, powers_of_ten, small_instances
+from .harness.decorators import for_all, for_all_solved, theorem
 
 WIDE_CHOICE_OF_B = HAND_SOLVED[2][0]
 weighted = generalised(small_instances())

@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 from svml_theory import RBF, Instance, Polynomial, _learned, solve
 from svml_theory.symbolic import approximately, implies, reals, total, vectors
 
-from .accuracy import gap, summed_size
-from .harness import for_all, theorem
-from .optimum import price, primal, row, u, w
-from .oracles import ROUNDING_TOL
-from .strategies import powers_of_ten, samples, seeds
+from .definitions.accuracy import gap, summed_size
+from .definitions.optimum import price, primal, row, u, w
+from .definitions.oracles import ROUNDING_TOL
+from .definitions.strategies import powers_of_ten, samples, seeds
+from .harness.decorators import for_all, theorem
 
 turned_u = vectors("turned_u")
 gradient, normal, turned = vectors("gradient normal turned", "i")  # these three lie in input space

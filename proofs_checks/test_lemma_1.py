@@ -5,8 +5,8 @@ import numpy as np
 from svml_theory import geometry
 from svml_theory.symbolic import approximately, implies, norm, parallel
 
-from . import oracles
-from .discs import (
+from .definitions import oracles
+from .definitions.discs import (
     DIMENSION_2_OR_MORE,
     DISC,
     c,
@@ -22,8 +22,8 @@ from .discs import (
     w,
     x,
 )
-from .harness import counterexample, for_all, theorem
-from .strategies import discs
+from .definitions.strategies import discs
+from .harness.decorators import counterexample, for_all, theorem
 
 # The search minimises a squared distance, so it finds that to rounding, and an angle to its square root.
 SEARCH_TOL = 1e-10

@@ -3,8 +3,8 @@
 from svml_theory import geometry
 from svml_theory.symbolic import approximately, implies, norm, parallel, sqrt, vectors
 
-from . import oracles
-from .discs import (
+from .definitions import oracles
+from .definitions.discs import (
     DIMENSION_2_OR_MORE,
     DISC,
     EITHER_SIDE,
@@ -25,9 +25,9 @@ from .discs import (
     w,
     x,
 )
-from .harness import counterexample, for_all, theorem
-from .oracles import CONIC_TOL, ROUNDING_TOL
-from .strategies import discs
+from .definitions.oracles import CONIC_TOL, ROUNDING_TOL
+from .definitions.strategies import discs
+from .harness.decorators import counterexample, for_all, theorem
 
 z = vectors("z")  # the centre of any other ball
 

@@ -4,11 +4,11 @@ import numpy as np
 
 from svml_theory.symbolic import total, where
 
-from .accuracy import gap
-from .harness import for_all_solved, theorem
-from .optimum import WITH_A_TUBE, beta, epsilon, f, price, row
-from .oracles import FeatureSpace
-from .strategies import SLIDES_SETTINGS, generalised, small_instances
+from .definitions.accuracy import gap
+from .definitions.optimum import WITH_A_TUBE, beta, epsilon, f, price, row
+from .definitions.oracles import FeatureSpace
+from .definitions.strategies import SLIDES_SETTINGS, generalised, small_instances
+from .harness.decorators import for_all_solved, theorem
 
 
 @theorem

@@ -23,10 +23,10 @@ from svml_theory.symbolic import (
     where,
 )
 
-from .accuracy import GAP_FLOOR
-from .harness import counterexample, for_all, theorem
-from .oracles import ROUNDING_TOL, features
-from .strategies import explicit_kernels, rbf_kernels, samples
+from .definitions.accuracy import GAP_FLOOR
+from .definitions.oracles import ROUNDING_TOL, features
+from .definitions.strategies import explicit_kernels, rbf_kernels, samples
+from .harness.decorators import counterexample, for_all, theorem
 
 a, z, v = vectors("a z v")  # the centre, φ of any point, and any other point or centre
 R, C, rho, diagonal, other = reals("R C rho diagonal other")

@@ -5,11 +5,11 @@ import numpy as np
 from svml_theory import geometry
 from svml_theory.symbolic import approximately
 
-from . import oracles
-from .discs import PLANE, b, c, p, w, x
-from .harness import for_all, theorem
-from .oracles import ROUNDING_TOL
-from .strategies import discs
+from .definitions import oracles
+from .definitions.discs import PLANE, b, c, p, w, x
+from .definitions.oracles import ROUNDING_TOL
+from .definitions.strategies import discs
+from .harness.decorators import for_all, theorem
 
 new_b = b - w @ c
 

@@ -11,8 +11,8 @@ import numpy as np
 from svml_theory import geometry
 from svml_theory.symbolic import approximately, implies, minimum, norm, parallel, reals, sqrt, vectors, where
 
-from . import oracles
-from .discs import (
+from .definitions import oracles
+from .definitions.discs import (
     DISC,
     EITHER_SIDE,
     R,
@@ -31,9 +31,9 @@ from .discs import (
     w,
     x,
 )
-from .harness import counterexample, for_all, theorem
-from .oracles import CONIC_TOL, ROUNDING_TOL
-from .strategies import discs
+from .definitions.oracles import CONIC_TOL, ROUNDING_TOL
+from .definitions.strategies import discs
+from .harness.decorators import counterexample, for_all, theorem
 
 v, z = vectors("v z")
 offset, extra = reals("offset extra")

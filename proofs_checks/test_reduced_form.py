@@ -9,9 +9,8 @@ import cvxpy as cp
 import svml_theory
 from svml_theory.symbolic import approximately, maximum, reals, total, where
 
-from .accuracy import gap, summed_size
-from .harness import for_all_solved, theorem
-from .optimum import (
+from .definitions.accuracy import gap, summed_size
+from .definitions.optimum import (
     BALANCED,
     WITH_A_TUBE,
     all_prices,
@@ -30,8 +29,9 @@ from .optimum import (
     x,
     z,
 )
-from .oracles import CONIC_TOL, ROUNDING_TOL, FeatureSpace, precise_optimum
-from .strategies import generalised, small_instances
+from .definitions.oracles import CONIC_TOL, ROUNDING_TOL, FeatureSpace, precise_optimum
+from .definitions.strategies import generalised, small_instances
+from .harness.decorators import for_all_solved, theorem
 
 loss = maximum(0, abs(f) - epsilon, -2 * epsilon)
 reduced_primal = w @ w / 2 + total(price * loss)

@@ -4,9 +4,9 @@ import numpy as np
 
 from svml_theory.symbolic import approximately, reals, vectors
 
-from .harness import for_all, theorem
-from .oracles import ROUNDING_TOL, FeatureSpace
-from .strategies import explicit_kernels, generalised, small_instances
+from .definitions.oracles import ROUNDING_TOL, FeatureSpace
+from .definitions.strategies import explicit_kernels, generalised, small_instances
+from .harness.decorators import for_all, theorem
 
 x_i, x_j, c = vectors("x_i x_j c")
 y_i, y_j, t = reals("y_i y_j t")

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from svml_theory import Solution
 from svml_theory.symbolic import all_of, implies, reals, total, vectors
 
-from .accuracy import w_error
-from .harness import for_all_solved, theorem
-from .optimum import b, beta, down, epsilon, f, hard_kkt, row, s, u, up, w, x, z
-from .strategies import between, spread_instances
+from .definitions.accuracy import w_error
+from .definitions.optimum import b, beta, down, epsilon, f, hard_kkt, row, s, u, up, w, x, z
+from .definitions.strategies import between, spread_instances
+from .harness.decorators import for_all_solved, theorem
 
 v = vectors("v")  # Σ (G⁻¹1)_i φ(x_i), so that v·φ(x_i) = 1 for every row
 t, size = reals("t size")  # size is 1ᵀG⁻¹1, which is ‖v‖²

@@ -8,11 +8,11 @@ import numpy as np
 from svml_theory import solve
 from svml_theory.symbolic import total, where
 
-from .accuracy import summed_size
-from .harness import counterexample, for_all_solved, once, theorem
-from .optimum import COLLAPSED, WITH_A_TUBE, beta, down, kkt, s, stationary, u, up, w, x, z
-from .oracles import ROUNDING_TOL, FeatureSpace
-from .strategies import HAND_SOLVED, any_instances, generalised
+from .definitions.accuracy import summed_size
+from .definitions.optimum import COLLAPSED, WITH_A_TUBE, beta, down, kkt, s, stationary, u, up, w, x, z
+from .definitions.oracles import ROUNDING_TOL, FeatureSpace
+from .definitions.strategies import HAND_SOLVED, any_instances, generalised
+from .harness.decorators import counterexample, for_all_solved, once, theorem
 
 n = total(1)
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from svml_theory.symbolic import approximately, implies, norm, reals, sqrt, total, vectors
 
-from .accuracy import summed_size
-from .harness import for_all_solved, theorem
-from .oracles import FeatureSpace
-from .strategies import any_instances, generalised
+from .definitions.accuracy import summed_size
+from .definitions.oracles import FeatureSpace
+from .definitions.strategies import any_instances, generalised
+from .harness.decorators import for_all_solved, theorem
 
 w, z, x = vectors("w z x")
 b = reals("b")

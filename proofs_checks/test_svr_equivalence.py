@@ -8,11 +8,11 @@ import numpy as np
 
 from svml_theory.symbolic import maximum, reals, total
 
-from .accuracy import gap
-from .harness import for_all_solved, theorem
-from .optimum import WITH_A_TUBE, b, beta, epsilon, f, kkt, price, s, u, w, x, z
-from .oracles import CONIC_TOL, FeatureSpace, precise_optimum
-from .strategies import SLIDES_SETTINGS, generalised, small_instances
+from .definitions.accuracy import gap
+from .definitions.optimum import WITH_A_TUBE, b, beta, epsilon, f, kkt, price, s, u, w, x, z
+from .definitions.oracles import CONIC_TOL, FeatureSpace, precise_optimum
+from .definitions.strategies import SLIDES_SETTINGS, generalised, small_instances
+from .harness.decorators import for_all_solved, theorem
 
 other_b = reals("other_b")  # z and this are any other regression
 

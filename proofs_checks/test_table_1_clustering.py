@@ -8,9 +8,8 @@ from scipy import stats
 from svml_theory import ranks
 from svml_theory.symbolic import approximately
 
-from .harness import for_all, once, theorem
-from .oracles import ROUNDING_TOL
-from .table_1 import (
+from .definitions.oracles import ROUNDING_TOL
+from .definitions.table_1 import (
     MAX_SETS,
     TABULATED,
     N,
@@ -24,6 +23,7 @@ from .table_1 import (
     sv,
     tsf,
 )
+from .harness.decorators import for_all, once, theorem
 
 RANKS, SUPPORT_RANKS = prints_as(rs, [1.71, 1.93, 2.36]), prints_as(sv, [2.83, 1.67, 1.5])
 FRIEDMAN = prints_as([tsf], [4.5])

@@ -11,10 +11,9 @@ from scipy import integrate, stats
 from svml_theory import ranks
 from svml_theory.symbolic import approximately, reals
 
-from .harness import counterexample, for_all, once, theorem
-from .oracles import ROUNDING_TOL
-from .strategies import between
-from .table_1 import (
+from .definitions.oracles import ROUNDING_TOL
+from .definitions.strategies import between
+from .definitions.table_1 import (
     MAX_SETS,
     TABULATED,
     N,
@@ -30,6 +29,7 @@ from .table_1 import (
     tsf,
     tsn,
 )
+from .harness.decorators import counterexample, for_all, once, theorem
 
 RANKS, SUPPORT_RANKS = prints_as(rs, [1.49, 2.98, 1.53]), prints_as(sv, [1.51, 2.38, 2.11])
 FRIEDMAN, NEMENYI = prints_as([tsf], [33.09]), prints_as(tsn, [-4.82, 0.3, 5.13])

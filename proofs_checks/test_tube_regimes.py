@@ -7,9 +7,8 @@ import numpy as np
 
 from svml_theory.symbolic import approximately, implies, total
 
-from .accuracy import gap, summed_size, w_error
-from .harness import for_all_solved, theorem
-from .optimum import (
+from .definitions.accuracy import gap, summed_size, w_error
+from .definitions.optimum import (
     BALANCED,
     COLLAPSED,
     WITH_A_TUBE,
@@ -28,8 +27,9 @@ from .optimum import (
     values_of,
     w,
 )
-from .oracles import ROUNDING_TOL, FeatureSpace
-from .strategies import SLIDES_SETTINGS, generalised, small_instances
+from .definitions.oracles import ROUNDING_TOL, FeatureSpace
+from .definitions.strategies import SLIDES_SETTINGS, generalised, small_instances
+from .harness.decorators import for_all_solved, theorem
 
 circle, weighted = SLIDES_SETTINGS[0], generalised(small_instances())
 largest_epsilon = 2 * all_prices * (u @ u) - 1

@@ -5,7 +5,7 @@ import pytest
 from sklearn.datasets import load_iris, load_wine
 from sklearn.preprocessing import scale
 
-from proofs_checks.strategies import SLIDES_SETTINGS
+from proofs_checks.definitions.strategies import SLIDES_SETTINGS
 from svml_theory import RBF, Instance, Linear, Polynomial
 from svml_theory._support.synthetic import circle
 

@@ -10,7 +10,7 @@ import matplotlib
 import pytest
 
 from proofs_checks.claims import CLAIMS
-from proofs_checks.harness import checks_in
+from proofs_checks.harness.decorators import checks_in
 from svml_theory._cli import main, svml
 
 ROOT = Path(__file__).parents[1]

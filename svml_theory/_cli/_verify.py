@@ -116,7 +116,7 @@ def verify(
     status, document = _run_checks(conjectures, run, quietly=as_json == PRINT)
     outputs = dict.fromkeys(json_files, json_text(document) + "\n")
     if latex:
-        from proofs_checks.latex import tables
+        from proofs_checks.harness.latex import tables
 
         outputs[latex] = tables(document)
     write_all({path: text.encode() for path, text in outputs.items()})
@@ -133,7 +133,7 @@ def _write_starter(path: Path) -> int:
     _require_python(path)
     if path.exists():
         raise ValueError(f"{path} exists, and will not be replaced; choose another name")
-    write_all({path: files("proofs_checks").joinpath("starter.py").read_bytes()})
+    write_all({path: files("proofs_checks").joinpath("harness", "starter.py").read_bytes()})
     click.echo(f"Wrote {path}. Judge it with: svml verify {path}")
     return 0
 

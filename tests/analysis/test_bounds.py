@@ -9,7 +9,7 @@ import cvxpy as cp
 import numpy as np
 import pytest
 
-from proofs_checks.strategies import SLIDES_SETTINGS
+from proofs_checks.definitions.strategies import SLIDES_SETTINGS
 from svml_theory import RBF, SVML, Instance, Linear, Polynomial, Shift, Solution, bounds, geometry, solve
 from svml_theory._analysis import _ball
 from svml_theory._support.synthetic import circle

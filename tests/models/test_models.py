@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_wine
 
-from proofs_checks.strategies import HAND_SOLVED, SLIDES_SETTINGS
+from proofs_checks.definitions.strategies import HAND_SOLVED, SLIDES_SETTINGS
 from svml_theory import RBF, Instance, Linear, NotCertifiedWarning, Polynomial, models, solve
 
 BUILDERS = [models.kernel_primal, models.kernel_dual, models.linear_primal, models.linear_dual]

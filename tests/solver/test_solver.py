@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_digits
 
-from proofs_checks.strategies import SLIDES_SETTINGS
+from proofs_checks.definitions.strategies import SLIDES_SETTINGS
 from svml_theory import RBF, Instance, certify, solve
 from svml_theory._support.synthetic import circle, lissajous
 from svml_theory.adapters import libsvm

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from proofs_checks import for_all, for_all_solved, instances
-from proofs_checks.evidence import CONJECTURE, Evidence, Undecided
-from proofs_checks.generated import SHAPES
-from proofs_checks.outcomes import outcome_of
-from proofs_checks.pasting import as_code
+from proofs_checks.harness.evidence import CONJECTURE, Evidence, Undecided
+from proofs_checks.harness.generated import SHAPES
+from proofs_checks.harness.outcomes import outcome_of
+from proofs_checks.harness.pasting import as_code
 from svml_theory import RBF, Instance, Polynomial, Shift, solve
 
 

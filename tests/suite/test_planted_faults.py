@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 from proofs_checks.claims import CLAIMS
-from proofs_checks.evidence import Evidence, NotCertified, Profile
-from proofs_checks.harness import checks_in
+from proofs_checks.harness.decorators import checks_in
+from proofs_checks.harness.evidence import Evidence, NotCertified, Profile
 from svml_theory import Instance, Shift, Solution, _learned, _problem, geometry, models, ranks, solve
 from svml_theory.models import OneClassSolution
 

@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 import pytest
 
-from proofs_checks import strategies
-from proofs_checks.evidence import Evidence, Profile
-from proofs_checks.harness import for_all
+from proofs_checks.definitions import strategies
+from proofs_checks.harness.decorators import for_all
+from proofs_checks.harness.evidence import Evidence, Profile
 from proofs_checks.test_bound_9 import assert_equivalent_to_8
 from proofs_checks.test_lemma_1 import assert_parallel_seen_from
 from proofs_checks.test_lemma_2 import assert_is_smallest_ball

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from proofs_checks import user_solver
-from proofs_checks.evidence import Evidence, NotCertified, Profile
-from proofs_checks.user_solver import SolverStopped, UserSolver
+from proofs_checks.harness import user_solver
+from proofs_checks.harness.evidence import Evidence, NotCertified, Profile
+from proofs_checks.harness.user_solver import SolverStopped, UserSolver
 from svml_theory import Instance, Linear, solve
 
 INSTANCE = Instance([[0.0], [1.0]], [1.0], 1.0, 10.0, Linear())

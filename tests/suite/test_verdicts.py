@@ -11,11 +11,11 @@ import pytest
 
 import proofs_checks
 import svml_theory
-from proofs_checks import latex, report, verdicts
 from proofs_checks.claims import CLAIMS
-from proofs_checks.evidence import Evidence, Profile
-from proofs_checks.harness import checks_in
-from proofs_checks.outcomes import outcome_of
+from proofs_checks.harness import latex, report, verdicts
+from proofs_checks.harness.decorators import checks_in
+from proofs_checks.harness.evidence import Evidence, Profile
+from proofs_checks.harness.outcomes import outcome_of
 
 SUITE = Path(proofs_checks.__file__).parent
 RELEASED_KEYS = {"id", "verdict", "basis", "note", "cases", "largest_error", "from_slides", "findings"}

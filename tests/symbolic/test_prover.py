@@ -4,8 +4,8 @@ from fractions import Fraction
 
 import pytest
 
-from proofs_checks.evidence import Evidence, Undecided
-from proofs_checks.harness import counterexample, theorem
+from proofs_checks.harness.decorators import counterexample, theorem
+from proofs_checks.harness.evidence import Evidence, Undecided
 from svml_theory.symbolic import (
     Proof,
     all_of,

@@ -12,7 +12,7 @@ from svml_theory import RBF, Instance, Kernel, Linear, Polynomial, Shift
 from svml_theory._support import Array
 from svml_theory._support import synthetic as synthetic
 
-from .search import WithEdges
+from ..harness.search import WithEdges
 
 seeds = st.integers(0, 2**32 - 1)
 signs = st.sampled_from([1.0, -1.0])

@@ -7,8 +7,8 @@ import hypothesis
 
 import svml_theory
 
+from .decorators import Check
 from .evidence import Evidence, NotCertified, Undecided
-from .harness import Check
 from .pasting import as_code
 from .user_solver import NotTried, SolverStopped
 

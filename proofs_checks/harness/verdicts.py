@@ -7,7 +7,7 @@ from typing import Any
 
 import svml_theory
 
-from .claims import CLAIMS, Claim
+from ..claims import CLAIMS, Claim
 from .evidence import Profile
 from .outcomes import Outcome
 

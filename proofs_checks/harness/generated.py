@@ -11,7 +11,7 @@ from svml_theory import Instance, Shift
 from svml_theory._kernels import KERNEL_NAMES, named_kernel
 from svml_theory._support import Array
 
-from .strategies import powers_of_ten, seeds, signs
+from ..definitions.strategies import powers_of_ten, seeds, signs
 
 MOST_ROWS = 600
 # Steps of 4%, so that each scale gets its share of the cases, and a counterexample can shrink to its least n.

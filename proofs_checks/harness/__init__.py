@@ -1,0 +1,1 @@
+"""What runs the checks, and turns their outcomes into verdicts."""
