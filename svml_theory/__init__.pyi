@@ -1,10 +1,10 @@
-from ._analysis import Bounds as Bounds
-from ._analysis import Diagnosis as Diagnosis
-from ._analysis import bounds as bounds
-from ._analysis import diagnose as diagnose
+from ._bounds import Bounds as Bounds
+from ._bounds import bounds as bounds
 from ._clustering import SVCL as SVCL
 from ._clustering import SVMLC as SVMLC
 from ._clustering import KPCAClustering as KPCAClustering
+from ._diagnosis import Diagnosis as Diagnosis
+from ._diagnosis import diagnose as diagnose
 from ._estimators import OCSVM as OCSVM
 from ._estimators import SVML as SVML
 from ._estimators import CollapseWarning as CollapseWarning

@@ -7,6 +7,9 @@ from typing import Any
 
 # former module: {former name: where it is now}
 MOVED = {
+    "_analysis": {},
+    "_analysis._bounds": {"Bounds": "_bounds.Bounds"},
+    "_analysis._diagnosis": {"Diagnosis": "_diagnosis.Diagnosis"},
     "_certificate": {"Certificate": "_problem.Certificate"},
     "_estimators._projection": {"Projection": "_surface.Projection"},
     "_expansion": {"Expansion": "_surface.Surface"},

@@ -14,7 +14,7 @@ LAYERS = [
     {"figures", "experiments"},
     {"_clustering"},
     {"_learned"},
-    {"_estimators", "_analysis"},
+    {"_estimators", "_bounds", "_diagnosis"},
     {"models", "_solver", "adapters", "_storage"},
     {"symbolic"},
     {"_problem"},

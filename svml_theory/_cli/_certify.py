@@ -44,7 +44,7 @@ def certify(
     Example:
       svml certify points.csv --alpha alpha.csv --C 100 --t 0.01 --sigma 0.9 --shift-row 1
     """
-    from .._analysis import diagnose
+    from .._diagnosis import diagnose
     from .._problem import Solution
     from ._data import Data
     from ._model import estimator_for, report_on

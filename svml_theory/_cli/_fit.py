@@ -69,7 +69,7 @@ def fit(
       svml fit points.csv --auto --mesh curve.svg --save model.npz
       svml fit points.csv --sigma 0.9 --out distances.csv --plot surface.png
     """
-    from .._analysis import bounds
+    from .._bounds import bounds
     from .._estimators import model_bytes, unjudged
     from .._output import check_targets, csv_bytes, write_all
     from .._plotting import figure_files
