@@ -10,7 +10,7 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "svml_theory"
 LAYERS = [
     {"_cli"},
-    {"_files", "_loading"},
+    {"_loading"},
     {"figures", "experiments"},
     {"_clustering"},
     {"_learned"},
@@ -20,7 +20,8 @@ LAYERS = [
     {"_problem"},
     {"_surface"},
     {"_plotting"},
-    {"_kernels", "geometry", "ranks", "_output"},
+    {"_files"},
+    {"_kernels", "geometry", "ranks"},
     {"_support", "_moved"},
 ]
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}

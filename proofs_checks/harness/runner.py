@@ -14,7 +14,7 @@ from typing import Any
 
 import pytest
 
-from svml_theory._output import check_targets, json_text, write_all
+from svml_theory._files import check_targets, json_text, write_all
 
 from ..claims import CLAIMS
 from . import report, verdicts

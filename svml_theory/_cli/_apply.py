@@ -36,8 +36,8 @@ def apply(
     Example:
       svml apply model.npz new.csv --out distances.csv
     """
+    from .._files import check_targets, write_all
     from .._loading import load
-    from .._output import check_targets, write_all
     from ._data import Data
     from ._results import Rows, conclude, quality_report
 

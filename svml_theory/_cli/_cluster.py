@@ -40,7 +40,7 @@ def cluster(
     import numpy as np
 
     from .._clustering import SVMLC
-    from .._output import check_targets, write_all
+    from .._files import check_targets, write_all
     from .._plotting import figure_files
     from ._data import Data
     from ._pictures import cluster_picture, view_of

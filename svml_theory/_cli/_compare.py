@@ -36,7 +36,7 @@ def compare(
       svml compare --data my-tables --jobs 2
     """
     from .. import experiments
-    from .._output import json_text
+    from .._files import json_text
     from ._data import labelled_tables
 
     if jobs == 0:

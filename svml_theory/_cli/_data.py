@@ -12,8 +12,7 @@ import numpy as np
 from sklearn.preprocessing import StandardScaler
 
 from .._estimators import SurfaceEstimator
-from .._files import Dialect, Table
-from .._output import csv_bytes
+from .._files import Dialect, Table, csv_bytes
 from .._support import Array, Mask
 from ._options import DataOptions, DialectOptions
 

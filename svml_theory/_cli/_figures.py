@@ -72,7 +72,7 @@ def figures(
     """
     from tqdm import tqdm
 
-    from .._output import check_targets, json_text, write_all
+    from .._files import check_targets, json_text, write_all
     from .._plotting import check_format
     from ..figures import Drawer, files_of
     from ._data import Data

@@ -71,7 +71,7 @@ def fit(
     """
     from .._bounds import bounds
     from .._estimators import model_bytes, unjudged
-    from .._output import check_targets, csv_bytes, write_all
+    from .._files import check_targets, csv_bytes, write_all
     from .._plotting import figure_files
     from ._data import Data
     from ._model import estimator_for, report_on

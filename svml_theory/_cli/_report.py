@@ -9,7 +9,7 @@ import click
 import numpy as np
 from tqdm import tqdm
 
-from .._output import json_text
+from .._files import json_text
 
 
 @contextmanager

@@ -100,7 +100,7 @@ def verify(
       svml verify --new mine.py && svml verify mine.py
       svml verify --solver my_module:my_solver --solver-only
     """
-    from .._output import check_targets, json_text, write_all
+    from .._files import check_targets, json_text, write_all
 
     if new:
         return _write_starter(new)
@@ -128,7 +128,7 @@ def verify(
 
 
 def _write_starter(path: Path) -> int:
-    from .._output import write_all
+    from .._files import write_all
 
     _require_python(path)
     if path.exists():

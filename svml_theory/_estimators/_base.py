@@ -18,7 +18,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._output import write_all
+from .._files import write_all
 from .._support import Array, Indices, all_or_nothing, background, spread
 from .._surface import Inspection, Mesh, Projection, Quality, Surface, inspect, quality_of
 from ._saving import model_bytes

@@ -1,6 +1,6 @@
-"""Users' tables in: a file's bytes become text, its lines rows, and its rows named columns."""
+"""Files in and out: users' tables and point clouds, results, and saved models."""
 
-from ._formats import Dialect
-from ._table import Table
+import lazy_loader
 
-__all__ = ["Dialect", "Table"]
+# Lazy, so that writing a file does not wait for pandas.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from .._files import Arrays
 from .._kernels import KernelLike, as_kernel, named_kernel
 from .._problem import Instance, OneClassSolution, Shift, Solution
 from .._support import Array
 from .._surface import Surface
-from ._archive import Arrays
 
 # Each is rebuilt by its constructor, which checks the arguments; that of a Solution certifies it afresh.
 RECORDS: dict[str, tuple[type, tuple[str, ...]]] = {

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse import coo_array, csgraph
 
-from .._output import write_all
+from .._files import write_all
 from .._support import Array, Indices, Mask
 from ._mesh_files import mesh_bytes
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._output import csv_bytes
+from .._files import csv_bytes
 from .._support import Array
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from .._output import check_targets, csv_bytes, json_text, write_all
+from .._files import check_targets, csv_bytes, json_text, write_all
 from .._plotting import figure_files
 from . import _datasets, _summary
 from ._diagram import critical_differences

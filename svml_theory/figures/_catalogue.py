@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from .._clustering import SurfaceClusterer
-from .._output import write_all
+from .._files import write_all
 from .._plotting import figure_files
 from .._support import Array, sample, spread, valid
 from . import _idea, _lessons, _theory

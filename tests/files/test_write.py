@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from svml_theory._output import check_targets, csv_bytes, write_all
+from svml_theory._files import check_targets, csv_bytes, write_all
 
 
 @pytest.fixture
