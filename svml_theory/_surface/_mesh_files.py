@@ -3,21 +3,28 @@
 import io
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 
 from .._files import csv_bytes
-from .._support import Array
-
-if TYPE_CHECKING:
-    from ._mesh import Mesh
+from .._support import Array, Indices
 
 SVG_SIDE, SVG_MARGIN = 800, 10  # in pixels
 STL_ROUNDING = 1e-6  # of the mesh's extent: the most that float32 may move a vertex
 
 
-def mesh_bytes(mesh: "Mesh", path: Path) -> bytes:
+class MeshLike(Protocol):
+    @property
+    def vertices(self) -> Array: ...
+    @property
+    def cells(self) -> Indices: ...
+    @property
+    def names(self) -> tuple[str, ...]: ...
+    def curves(self) -> list[Array]: ...
+
+
+def mesh_bytes(mesh: MeshLike, path: Path) -> bytes:
     writer = writer_for(path, mesh.vertices.shape[1])
     if not len(mesh.cells):
         raise ValueError(
@@ -26,7 +33,7 @@ def mesh_bytes(mesh: "Mesh", path: Path) -> bytes:
     return writer(mesh)
 
 
-def writer_for(path: Path, columns: int) -> Callable[["Mesh"], bytes]:
+def writer_for(path: Path, columns: int) -> Callable[[MeshLike], bytes]:
     """Refuses a name that does not suit data with so many columns."""
     require_two_or_three(columns)
     writers = {".csv": _csv, ".ply": _ply, ".obj": _obj} | (
@@ -43,7 +50,7 @@ def require_two_or_three(columns: int) -> None:
         raise ValueError(f"a mesh needs data with 2 or 3 columns, but these have {columns}")
 
 
-def _csv(mesh: "Mesh") -> bytes:
+def _csv(mesh: MeshLike) -> bytes:
     d = mesh.vertices.shape[1]
     names = list(mesh.names or "xyz"[:d])
     label, groups = ("curve", mesh.curves()) if d == 2 else ("triangle", mesh.vertices[mesh.cells])
@@ -53,7 +60,7 @@ def _csv(mesh: "Mesh") -> bytes:
     return csv_bytes([*names, label], rows)
 
 
-def _svg(mesh: "Mesh") -> bytes:
+def _svg(mesh: MeshLike) -> bytes:
     low, high = mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)
     scale = SVG_SIDE / (high - low).max()
     width, height = (high - low) * scale + 2 * SVG_MARGIN
@@ -66,7 +73,7 @@ def _svg(mesh: "Mesh") -> bytes:
 
 
 # trimesh writes PLY in float32 and OBJ to fixed decimals, and neither with segments.
-def _ply(mesh: "Mesh") -> bytes:
+def _ply(mesh: MeshLike) -> bytes:
     header = ["ply", "format binary_little_endian 1.0", f"element vertex {len(mesh.vertices)}"]
     header += [f"property double {axis}" for axis in "xyz"]
     if mesh.cells.shape[1] == 2:
@@ -81,14 +88,14 @@ def _ply(mesh: "Mesh") -> bytes:
     )
 
 
-def _obj(mesh: "Mesh") -> bytes:
+def _obj(mesh: MeshLike) -> bytes:
     text = io.BytesIO()
     np.savetxt(text, _xyz(mesh), fmt="v %.17g %.17g %.17g")
     np.savetxt(text, mesh.cells + 1, fmt="l %d %d" if mesh.cells.shape[1] == 2 else "f %d %d %d")
     return text.getvalue()
 
 
-def _stl(mesh: "Mesh") -> bytes:
+def _stl(mesh: MeshLike) -> bytes:
     """Binary STL is float32. Where that would show, write the text form."""
     import trimesh  # slow to import
 
@@ -99,5 +106,5 @@ def _stl(mesh: "Mesh") -> bytes:
     return trimesh.exchange.stl.export_stl_ascii(surface).encode()
 
 
-def _xyz(mesh: "Mesh") -> Array:
+def _xyz(mesh: MeshLike) -> Array:
     return np.pad(mesh.vertices, ((0, 0), (0, 3 - mesh.vertices.shape[1])))

@@ -2,16 +2,13 @@
 
 import copy
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from .._support import Array, Mask, background, sample, spread
-from ._spline import Spline
-
-if TYPE_CHECKING:
-    from ._surface import Surface
+from ._spline import Smooth, Spline
 
 SEEDS = 300  # rows of the data, and as many background points, whose projections map out the surface
 BLOCK_ROWS = 20_000
@@ -44,11 +41,11 @@ class Projector:
     the nearest anchor: the projection of one of the seeds.
     """
 
-    def __init__(self, surface: "Surface") -> None:
+    def __init__(self, surface: Smooth, X: Array, width: float | None) -> None:
         self.surface = surface
-        self.f: Surface | Spline = surface  # what the search runs on
-        self.length = min(spread(surface.X), surface.kernel.width or np.inf)
-        seeds = np.vstack([sample(surface.X, SEEDS), background(surface.X, SEEDS)])
+        self.f = surface  # what the search runs on
+        self.length = min(spread(X), width or np.inf)
+        seeds = np.vstack([sample(X, SEEDS), background(X, SEEDS)])
         anchors = self._descend(seeds, seeds)
         self.anchors = anchors[np.isfinite(anchors[:, 0])]
 

@@ -1,30 +1,33 @@
 """A stand-in for f that costs the same however many terms f has."""
 
 import math
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 from scipy.ndimage import map_coordinates, spline_filter
 
 from .._support import Array
 
-if TYPE_CHECKING:
-    from ._surface import Surface
-
 ORDER = 5
 STEPS = 32  # of the grid in one length of the surface: the spline errs by about 32⁻⁶ = 1e-9 of f's swing
+
+
+class Smooth(Protocol):
+    """A function with a gradient."""
+
+    def __call__(self, Z: Array, /) -> Array: ...
+    def gradient(self, Z: Array, /) -> Array: ...
 
 
 class Spline:
     """f and ∇f, interpolated on a grid that reaches one `length` beyond some points. NaN outside it."""
 
-    def __init__(self, surface: "Surface", points: Array, length: float) -> None:
+    def __init__(self, f: Smooth, points: Array, length: float) -> None:
         self.corner, self.step = points.min(axis=0) - length, length / STEPS
         shape = tuple(map(int, self.shape(points, length)))
         nodes = self.corner + self.step * np.indices(shape).reshape(len(shape), -1).T
         self.f, *self.slopes = (
-            spline_filter(values.reshape(shape), ORDER)
-            for values in (surface(nodes), *surface.gradient(nodes).T)
+            spline_filter(values.reshape(shape), ORDER) for values in (f(nodes), *f.gradient(nodes).T)
         )
 
     @staticmethod

@@ -120,7 +120,7 @@ class Surface:
 
     @cached_property
     def _projector(self) -> Projector:
-        return Projector(self)
+        return Projector(self, self.X, self.kernel.width)
 
     def _queries(self, Z: ArrayLike) -> Array:
         columns = self.centres.shape[1]
