@@ -9,14 +9,16 @@ from ._estimators import OCSVM as OCSVM
 from ._estimators import SVML as SVML
 from ._estimators import CollapseWarning as CollapseWarning
 from ._estimators import KPCASurface as KPCASurface
+from ._estimators import NotUniqueWarning as NotUniqueWarning
 from ._estimators import PoorFitWarning as PoorFitWarning
+from ._estimators import Standardized as Standardized
+from ._files import load as load
 from ._kernels import RBF as RBF
 from ._kernels import InverseMultiquadric as InverseMultiquadric
 from ._kernels import Kernel as Kernel
 from ._kernels import Linear as Linear
 from ._kernels import Polynomial as Polynomial
 from ._learned import AutoSVML as AutoSVML
-from ._loading import load as load
 from ._problem import Certificate as Certificate
 from ._problem import Instance as Instance
 from ._problem import NotCertifiedWarning as NotCertifiedWarning

@@ -25,9 +25,6 @@ __all__ = [
     "bound_7_left",
     "c_m",
     "c_p",
-    "condition_7",
-    "condition_8",
-    "condition_9",
     "corrected_condition_9",
     "disc_margin",
     "disc_radius",
@@ -105,12 +102,12 @@ def bound_7_left(w: ArrayLike, b: Scalar, c: ArrayLike, R: Scalar, D: Scalar) ->
 
 
 def printed_condition_7(w: ArrayLike, b: Scalar, c: ArrayLike, R: Scalar, D: Scalar) -> bool:
-    """(7): R_n² D² / (1 + Dp)² ≤ R² D². It is (8) times D². ``condition_7`` is the same function."""
+    """(7): R_n² D² / (1 + Dp)² ≤ R² D². It is (8) times D²."""
     return printed_condition_8(w, b, c, R, D)
 
 
 def printed_condition_8(w: ArrayLike, b: Scalar, c: ArrayLike, R: Scalar, D: Scalar) -> bool:
-    """(8): R_n² / (1 + Dp)² ≤ R². ``condition_8`` is the same function."""
+    """(8): R_n² / (1 + Dp)² ≤ R²."""
     normal, b, shift, R, D = _read(w=w, b=b, c=c, R=R, D=D, exactly=True)
     projection, p_squared = _projection(normal, b, shift), _square(_along(normal, shift))
     # Multiplied out: ‖c‖² − R²D²p² + 2R (c·c_m)/‖c_m‖ ≤ 2R²Dp.
@@ -139,12 +136,9 @@ def printed_condition_9(p: Scalar, R: Scalar, D: Scalar, *, squared: bool = True
 
 
 def corrected_condition_9(p: Scalar, R: Scalar, D: Scalar) -> bool:
-    """What (8) says when c_m = 0 and p > 0: p(1 − R²D²) ≤ 2R²D. ``condition_9`` is the same function."""
+    """What (8) says when c_m = 0 and p > 0: p(1 − R²D²) ≤ 2R²D."""
     p, R, D = _read(p=p, R=R, D=D, exactly=True)
     return p * (1 - (R * D) ** 2) <= 2 * R**2 * D
-
-
-condition_7, condition_8, condition_9 = printed_condition_7, printed_condition_8, corrected_condition_9
 
 
 def best_shift(R: Scalar, D: Scalar) -> tuple[Scalar, Scalar]:

@@ -10,15 +10,15 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "svml_theory"
 LAYERS = [
     {"_cli"},
-    {"_loading"},
     {"figures", "experiments"},
     {"_clustering"},
     {"_learned"},
     {"_estimators", "_bounds", "_diagnosis"},
-    {"models", "_solver", "adapters", "_storage"},
+    {"models", "_solver", "adapters"},
     {"symbolic"},
     {"_problem"},
     {"_surface"},
+    {"_neighbourhoods"},
     {"_plotting"},
     {"_files"},
     {"_kernels", "geometry", "ranks"},

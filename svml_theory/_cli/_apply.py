@@ -1,6 +1,7 @@
 """svml apply"""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -36,24 +37,27 @@ def apply(
     Example:
       svml apply model.npz new.csv --out distances.csv
     """
-    from .._files import check_targets, write_all
-    from .._loading import load
+    from .._files import check_targets, load, write_all
     from ._data import Data
-    from ._results import Rows, conclude, quality_report
+    from ._results import conclude, in_fit_units, judged_at_the_end, measured, quality_report, scaler_of
 
     check_targets([out, meshing.mesh], [model_file, file])
     model, files = load(model_file), dict[Path, bytes]()
     meshing.check(model.n_features_in_)
-    data = Data.load_for(model, file, dialect, columns)
+    from types import SimpleNamespace
 
-    rows = Rows.of(data, model._with_columns(None, None))  # data.X is in the units of the fit already
-    if out:
-        files[out] = rows.csv(out.suffix)
+    known: Any = SimpleNamespace(
+        n_features_in_=model.n_features_in_, _columns=model._columns, _scaler=scaler_of(model)
+    )
+    data = Data.load_for(known, file, dialect, columns)
+
     optimal = model.solution_.certificate.optimal if hasattr(model, "solution_") else None
-    about = {"estimator": type(model).__name__, "training_rows": len(model.X_fit_)}
+    about = {"estimator": type(in_fit_units(model)).__name__, "training_rows": len(model.X_fit_)}
     about |= {} if optimal is None else {"optimal": optimal}
-    report = data.summary() | rows.summary() | {"model": about | {"quality": quality_report(model.quality_)}}
-    report |= meshing.made(model, files)
+    report = data.summary() | measured(data, model, out, files)
+    report["model"] = about | {"quality": quality_report(model)}
+    with judged_at_the_end():
+        report |= meshing.made(model, files)
     write_all(files)
     conclude(report, as_json, model)
     return 1 if optimal is False else 0

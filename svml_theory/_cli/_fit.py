@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
@@ -70,14 +70,14 @@ def fit(
       svml fit points.csv --sigma 0.9 --out distances.csv --plot surface.png
     """
     from .._bounds import bounds
-    from .._estimators import model_bytes, unjudged
-    from .._files import check_targets, csv_bytes, write_all
+    from .._estimators import Standardized
+    from .._files import check_targets, csv_bytes, model_bytes, write_all
     from .._plotting import figure_files
     from ._data import Data
     from ._model import estimator_for, report_on
     from ._pictures import surface_picture, view_of
     from ._report import stages
-    from ._results import Rows, conclude, quality_report
+    from ._results import conclude, judged_at_the_end, measured, quality_report
 
     plot = picture.plot
     if score_out and not unseen_file:
@@ -93,14 +93,16 @@ def fit(
     meshing.check(len(data.names))
     model: SVML | AutoSVML = _learner(settings) if auto else estimator_for(data, settings)
 
-    with stages(5) as begin, unjudged():
+    with stages(5) as begin, judged_at_the_end():
         begin("fitting")
         model.set_params(tol=tol, verbose=verbose).fit(data.X)
-        in_file_units = model._with_columns(data.own_names, data.scaler if source.standardize else None)
+        in_file_units: Any = model._with_columns(data.own_names)
+        if source.standardize:
+            in_file_units = Standardized(in_file_units, data.scaler.mean_, data.scaler.scale_)
         report = data.summary() | report_on(model.solution_)
         if auto:
             report["certificate"]["rows"] = model.solution_.instance.n
-        report["quality"] = quality_report(in_file_units.quality_)
+        report["quality"] = quality_report(in_file_units)
         if with_bounds:
             found = bounds(model.solution_)
             report["bounds"] = found.as_dict() if as_json else str(found)
@@ -110,17 +112,13 @@ def fit(
             files[save_alpha] = csv_bytes(["alpha"], model.solution_.alpha[:, None].tolist())
         begin("projecting")
         if out:
-            files[out] = Rows.of(data, model).csv(out.suffix)
+            measured(data, model, out, files)
         begin("meshing")
         report |= meshing.made(in_file_units, files)
         begin("scoring")
         if unseen:
-            rows = Rows.of(unseen, model)
-            report["unseen"] = {"rows": len(unseen.X), "score": model.score(unseen.X), **rows.summary()}
-            if as_json:  # the released key, which does not say that it is in feature space
-                report["unseen"]["mean_distance"] = report["unseen"]["mean_feature_distance"]
-            if score_out:
-                files[score_out] = rows.csv(score_out.suffix)
+            report["unseen"] = {"rows": len(unseen.X), "score": model.score(unseen.X)}
+            report["unseen"] |= measured(unseen, model, score_out, files)
         begin("plotting")
         if plot and view:
             files |= figure_files(surface_picture(model, view), plot)

@@ -31,13 +31,11 @@ class MeshOptions:
 
     def made(self, model: "SurfaceEstimator", files: dict[Path, bytes]) -> dict[str, Any]:
         """Add the mesh to the files, if one is wanted, and return its part of the report."""
-        from .._estimators import unjudged
         from .._surface import mesh_bytes
 
         if not self.mesh:
             return {}
-        with unjudged():  # the command warns of a poor fit at its end
-            mesh = model.mesh(trim=self.trim, resolution=self.resolution, reach=self.reach)
+        mesh = model.mesh(trim=self.trim, resolution=self.resolution, reach=self.reach)
         files[self.mesh] = mesh_bytes(mesh, self.mesh)
         cells, size = ("segments", "length") if mesh.cells.shape[1] == 2 else ("triangles", "area")
         return {

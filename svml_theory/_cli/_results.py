@@ -1,14 +1,16 @@
 """What `svml fit` and `svml apply` say and write about a fitted model."""
 
+import warnings
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
 import numpy as np
+from sklearn.preprocessing import StandardScaler
 
-from .._estimators import OCSVM, SurfaceEstimator
+from .._estimators import OCSVM, PoorFitWarning, Standardized, SurfaceEstimator
 from .._learned import AutoSVML
 from .._support import Array, Mask
-from .._surface import Quality
 from ._data import Data
 from ._report import show
 
@@ -58,28 +60,59 @@ class Rows(NamedTuple):
         return self.data.csv_with(columns, suffix)
 
     def summary(self) -> dict[str, Any]:
-        moved = self.unscaled_distance
-        found = moved[np.isfinite(moved)]
+        """The means of the columns of the same names."""
+        found = np.isfinite(self.input_distance)
+        columns = {"input": self.input_distance[found], "feature": self.feature_distance}
+        if self.data.scaler.with_std:
+            columns["unscaled"] = self.unscaled_distance[found]
         return {
-            "mean_input_distance": float(found.mean()) if len(found) else float("nan"),
-            "mean_feature_distance": float(self.feature_distance.mean()),
-            "not_projected": len(moved) - len(found),
+            **{f"mean_{name}_distance": float(v.mean()) if len(v) else np.nan for name, v in columns.items()},
+            "not_projected": int(np.count_nonzero(~found)),
         } | ({} if self.outlier is None else {"outliers": int(self.outlier.sum())})
 
 
-def quality_report(quality: Quality) -> dict[str, Any]:
+def in_fit_units(model: Any) -> Any:
+    """The estimator that takes a `Data`'s X, which is scaled already and has no names."""
+    return (model.estimator if isinstance(model, Standardized) else model)._with_columns(None)
+
+
+def scaler_of(model: Any) -> StandardScaler:
+    """From a file's units to those of the fit."""
+    scaled = isinstance(model, Standardized)
+    scaler = StandardScaler(with_mean=scaled, with_std=scaled).fit(np.zeros((1, model.n_features_in_)))
+    if scaled:
+        scaler.mean_, scaler.scale_ = model.mean, model.scale
+    return scaler
+
+
+def measured(data: Data, model: Any, out: Path | None, files: dict[Path, bytes]) -> dict[str, Any]:
+    """Measure rows against a model: add their table to the files, if it is wanted, and return a summary."""
+    rows = Rows.of(data, in_fit_units(model))
+    if out:
+        files[out] = rows.csv(out.suffix)
+    return rows.summary()
+
+
+def quality_report(model: Any) -> dict[str, Any]:
+    scaled = isinstance(model, Standardized)
+    quality = (model.estimator if scaled else model).quality_
     return {
         "poor": quality.poor,
         "problems": list(quality.problems),
         "mean_input_distance": quality.mean_distance,
         "median_input_distance": quality.median_distance,
+        **({"mean_unscaled_distance": model.quality_.mean_distance} if scaled else {}),
         "far_row_share": quality.far_share,
         "empty_surface_share": quality.empty_share,
     }
 
 
+def judged_at_the_end() -> warnings.catch_warnings:
+    """`conclude` gives the warning for a poor fit, where it does not scroll away."""
+    return warnings.catch_warnings(action="ignore", category=PoorFitWarning)
+
+
 def conclude(report: dict[str, Any], as_json: bool, model: SurfaceEstimator) -> None:
-    """Print the report. The warning for a poor fit comes after it, so that it does not scroll away."""
     show(report, as_json)
     if complaint := model._complaint:
         click.echo(f"Warning: {complaint}", err=True)

@@ -6,33 +6,32 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._files import write_all
+from .._problem import Solution, warn_unless_certified
 from .._support import Array, Indices, all_or_nothing, background, spread
 from .._surface import Inspection, Mesh, Projection, Quality, Surface, inspect, quality_of
-from ._saving import model_bytes
+from ._standardized import Standardized
+from ._stored import StoredEstimator
 from ._verdict import PoorFitWarning, judging
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 PROBES = 300  # background points, whose projections show where the surface runs
+FITTED = ("n_features_in_", "X_fit_", "surface_", "support_", "support_vectors_")  # every surface's
+Fitted = TypeVar("Fitted", bound="SurfaceEstimator")
 
 
-class SurfaceEstimator(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, ABC):
+class SurfaceEstimator(OneToOneFeatureMixin, TransformerMixin, StoredEstimator, ABC):
     support_: Indices
-    _scaler: StandardScaler | None = None  # from a file's units to those of the fit, after --standardize
     _ADVICE: ClassVar[str] = "Try AutoSVML, or svml fit --auto, which learns the shift and the settings."
     _PLOT_TRIMMED: ClassVar[bool] = False
 
@@ -44,13 +43,14 @@ class SurfaceEstimator(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, AB
         """Fit the surface to the rows of X, of shape (n, d). `y` is ignored."""
         return self._fit_rows(X)
 
-    def _fit_rows(self, X: ArrayLike, **per_row: Any) -> Self:
+    def _fit_rows(self, X: ArrayLike, judge: bool = True, **per_row: Any) -> Self:
         with all_or_nothing(self):
-            self._forget("quality_", "_inspection", "_scaler")
+            self._forget("quality_", "_inspection")
             self.X_fit_ = validate_data(self, X, dtype=np.float64, order="C", copy=True)
             self.surface_ = self._fit(self.X_fit_, **per_row)
             self.support_vectors_ = self.X_fit_[self.support_]
-            self._warn_if_poor(stacklevel=4)
+            if judge:
+                self._warn_if_poor(stacklevel=4)
         return self
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -60,7 +60,7 @@ class SurfaceEstimator(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, AB
     def quality_(self) -> Quality:
         """How far the rows lie from the surface, and how much of the surface has no rows near it."""
         check_is_fitted(self)
-        return quality_of(self.surface_, self._inspection, self._scaler.scale_ if self._scaler else 1.0)
+        return self._quality(1.0)
 
     def decision_function(self, X: ArrayLike) -> Array:
         """f at each row. The surface is f = 0."""
@@ -81,12 +81,11 @@ class SurfaceEstimator(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, AB
         The search is local, so a nearer branch may be missed. Rows for which it does not converge
         are flagged in the result, and counted in a `ConvergenceWarning`.
         """
-        projection = self._project(self._queries(X))
-        return projection._replace(points=self._unscaled(projection.points))
+        return self._project(self._queries(X))
 
     def transform(self, X: ArrayLike) -> Array:
         """Denoise: move each row onto the surface. One whose projection fails stays where it is."""
-        return self._unscaled(self._denoised(self._queries(X)))
+        return self._denoised(self._queries(X))
 
     def score(self, X: ArrayLike, y: Any = None) -> float:
         """How closely the surface follows the rows of X, in input space. Higher is better; 0 is perfect.
@@ -112,19 +111,17 @@ class SurfaceEstimator(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, AB
         check_is_fitted(self)
         mesh = self.surface_.mesh(trim=trim, resolution=resolution, reach=reach)
         self._warn_if_poor(stacklevel=3)
-        return Mesh(self._unscaled(mesh.vertices), mesh.cells, tuple(self._columns or ()))
+        return Mesh(mesh.vertices, mesh.cells, tuple(self._columns or ()))
 
     def plot(self, ax: "Axes | None" = None, **style: Any) -> "Axes":
         """Draw a model of 2 or 3 columns with its data, on `ax` or in a new figure. See `Surface.plot`."""
         check_is_fitted(self)
-        names = [name + " (standardised)" * bool(self._scaler) for name in self._columns or "xyz"]
-        usual = {"trim": self._PLOT_TRIMMED, "names": names[: self.n_features_in_]}
+        usual = {"trim": self._PLOT_TRIMMED, "names": self._columns or [*"xyz"][: self.n_features_in_]}
         return self.surface_.plot(ax, **usual | {"support_vectors": self.support_vectors_} | style)
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the model, with its training rows, as an .npz archive for `svml_theory.load`."""
-        check_is_fitted(self)
-        write_all({Path(path): model_bytes(self)})
+    def _quality(self, units: Array | float) -> Quality:
+        """`units` is the length, in the user's own units, of a unit step along each column."""
+        return quality_of(self.surface_, self._inspection, units)
 
     @cached_property
     def _inspection(self) -> Inspection:
@@ -151,23 +148,13 @@ class SurfaceEstimator(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, AB
         return np.where(projection.converged[:, None], projection.points, points)
 
     def _queries(self, X: ArrayLike) -> Array:
-        """The rows, checked and in the units of the fit."""
         check_is_fitted(self)
-        points = validate_data(self, X, dtype=np.float64, reset=False)
-        return (points - self._scaler.mean_) / self._scaler.scale_ if self._scaler else points
+        return validate_data(self, X, dtype=np.float64, reset=False)
 
-    def _unscaled(self, points: Array) -> Array:
-        return points * self._scaler.scale_ + self._scaler.mean_ if self._scaler else points
-
-    @property
-    def _columns(self) -> list[str] | None:
-        return self.feature_names_in_.tolist() if hasattr(self, "feature_names_in_") else None
-
-    def _with_columns(self, names: Sequence[str] | None, scaler: StandardScaler | None) -> Self:
-        """The same fit, for rows that have these names and are yet to pass through this scaler."""
+    def _with_columns(self, names: Sequence[str] | None, scaler: None = None) -> Self:
+        """The same fit, for rows that have these names."""
         model = copy.copy(self)
-        model._forget("quality_", "feature_names_in_")
-        model._scaler = scaler
+        model._forget("feature_names_in_")
         if names:
             model.feature_names_in_ = np.array(names, dtype=object)
         return model
@@ -176,9 +163,38 @@ class SurfaceEstimator(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, AB
         for name in attributes:
             self.__dict__.pop(name, None)
 
+    def _check_loaded(self) -> None:
+        if solution := getattr(self, "solution_", None):
+            if not _same(self.surface_, solution.surface):
+                raise ValueError("its surface is not that of its solution, which is the one certified")
+            if isinstance(solution, Solution):
+                warn_unless_certified(solution)
+
     def __setstate__(self, state: dict[str, Any]) -> None:
+        """A subclass migrates its own part of the state first, and calls this last."""
         if "_surface" in state:  # version 1 kept the surface private, without its rows or its tube
             surface = state.pop("_surface")
             surface = state["solution_"].surface if "solution_" in state else surface
             state["surface_"] = replace(surface, X=state["X_fit_"])
+        for cached in ("quality_", "_inspection"):  # a later release may judge otherwise
+            state.pop(cached, None)
+        scaler = state.pop("_scaler", None)
         super().__setstate__(state)
+        if scaler:  # version 2 kept the scaling inside the estimator
+            self.__dict__ = vars(Standardized(copy.copy(self), scaler.mean_, scaler.scale_))
+            self.__class__ = Standardized  # type: ignore[assignment]
+
+
+def fit_unjudged(estimator: Fitted, X: ArrayLike, **per_row: Any) -> Fitted:
+    """Fit, and neither warn of a poor surface nor spend time on it. ``quality_`` still works."""
+    return estimator._fit_rows(X, judge=False, **per_row)
+
+
+def _same(first: Surface, second: Surface) -> bool:
+    """But for the rounding of the sums that give a weight or ρ, which may differ between machines."""
+    ours, theirs = (np.append(surface.weights, surface.intercept) for surface in (first, second))
+    return (
+        first.kernel == second.kernel
+        and np.array_equal(first.centres, second.centres)
+        and np.allclose(ours, theirs, rtol=1e-9, atol=0)
+    )

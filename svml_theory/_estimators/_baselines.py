@@ -1,24 +1,30 @@
 """The two surfaces that the slides compare SVML with. Both use the RBF kernel."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.preprocessing import KernelCenterer
 from sklearn.svm import OneClassSVM
 
+from .._files import stored
 from .._kernels import RBF
 from .._problem import checked_price, one_class_solution
 from .._support import Array, valid
 from .._surface import Surface
-from ._base import SurfaceEstimator
+from ._base import FITTED, SurfaceEstimator
 from ._components import TIE, principal_component
 from ._defaults import chosen_sigma
-from ._verdict import judging
 
 MAX_KPCA_ROWS = 5000  # the kernel matrix of this many takes 200 MB, and its factor as much again
 
 
+class NotUniqueWarning(UserWarning):
+    """Other surfaces would serve as well as the one taken."""
+
+
+@stored(*FITTED, "alpha_", "sigma_")
 class OCSVM(SurfaceEstimator):
     """The one-class SVM, whose surface is the smallest sphere round the data in feature space.
 
@@ -35,6 +41,8 @@ class OCSVM(SurfaceEstimator):
     Attributes
     ----------
     solution_ : OneClassSolution
+    alpha_ : array of shape (n,)
+        Its multipliers.
     surface_, sigma_, support_, support_vectors_, X_fit_
         As for `SVML`.
     """
@@ -53,7 +61,7 @@ class OCSVM(SurfaceEstimator):
             alpha = np.zeros(n)
             alpha[libsvm.support_] = bound * libsvm.dual_coef_[0]  # it solves with Σα = νn
         self.solution_ = one_class_solution(X, RBF(self.sigma_), C, alpha, sphere=False)
-        self.support_ = np.flatnonzero(alpha)
+        self.alpha_, self.support_ = alpha, np.flatnonzero(alpha)
         return self.solution_.surface
 
     def distance(self, X: ArrayLike) -> Array:
@@ -61,7 +69,18 @@ class OCSVM(SurfaceEstimator):
         points = self._queries(X)
         return np.abs(self.solution_.distance(points))
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if isinstance(state.get("solution_"), np.ndarray):  # the first saved models had α under this name
+            state["alpha_"] = state.pop("solution_")
+        if "solution_" in state:
+            state["alpha_"] = state["solution_"].alpha
+        elif "alpha_" in state:  # from a file, so it is certified afresh
+            problem = state["X_fit_"], state["surface_"].kernel, state["C"]
+            state["solution_"] = one_class_solution(*problem, state["alpha_"], sphere=False)
+        super().__setstate__(state)
 
+
+@stored(*FITTED, "component_", "sigma_")
 class KPCASurface(SurfaceEstimator):
     """The hyperplane through the mean in feature space, normal to one kernel principal component.
 
@@ -103,11 +122,12 @@ class KPCASurface(SurfaceEstimator):
         centerer = KernelCenterer().set_output(transform="default").fit(K)
         component = principal_component(centerer.transform(K, copy=False), number, self.floor)
         self.component_, self.support_ = component.number, np.arange(len(X))
-        if len(component.tied) > 1 and judging.get():
+        if len(component.tied) > 1:
             warnings.warn(
                 f"The surface is not unique: components {component.tied[0]} to {component.tied[-1]} share "
                 "one eigenvalue, as they do on symmetric data or at a very small sigma, so any mixture of "
                 "them would serve. The one taken does not depend on the order of the rows.",
+                NotUniqueWarning,
                 stacklevel=4,
             )
         weights, means = component.vector / np.sqrt(component.value), centerer.K_fit_rows_

@@ -6,12 +6,13 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
+from .._files import stored
 from .._kernels import Kernel, KernelLike, as_kernel, named_kernel
 from .._problem import DEFAULT_TOL, Instance, Shift, Solution, collapse_threshold
 from .._solver import solve
 from .._support import Array, valid
 from .._surface import Surface
-from ._base import SurfaceEstimator
+from ._base import FITTED, SurfaceEstimator
 from ._defaults import central_row, chosen_sigma
 
 SOLVERS = ("fast", "kernel_dual", "kernel_primal", "linear_dual", "linear_primal")
@@ -21,6 +22,7 @@ class CollapseWarning(UserWarning):
     """Every multiplier equals C, so the data do not shape the surface."""
 
 
+@stored(*FITTED, "solution_", "sigma_")
 class SVML(SurfaceEstimator):
     """Support Vector Manifold Learning: fit a hypersurface f = 0 to points.
 
@@ -62,8 +64,6 @@ class SVML(SurfaceEstimator):
         The indices of the rows with β ≠ 0, and those rows.
     X_fit_ : array of shape (n, d)
     """
-
-    tol, memory_limit_gb, verbose = DEFAULT_TOL, 8.0, False  # for pickles of version 1, which lack them
 
     def __init__(
         self,

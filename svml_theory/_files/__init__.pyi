@@ -1,9 +1,10 @@
-from ._archive import Arrays as Arrays
-from ._archive import archive_bytes as archive_bytes
-from ._archive import read_archive as read_archive
 from ._formats import Dialect as Dialect
+from ._models import load as load
+from ._models import model_bytes as model_bytes
+from ._models import read_model as read_model
 from ._output import check_targets as check_targets
 from ._output import csv_bytes as csv_bytes
 from ._output import json_text as json_text
 from ._output import write_all as write_all
+from ._schema import stored as stored
 from ._table import Table as Table

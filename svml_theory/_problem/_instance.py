@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._files import stored
 from .._kernels import KernelLike, checked_features, diagonal, kernel_sum, require_kernel
 from .._support import Array, Indices, Mask, valid
 from ._shift import Shift
@@ -15,6 +16,7 @@ from ._shift import Shift
 EPS = float(np.finfo(float).eps)
 
 
+@stored("X", "c", "t", "C", "kernel", "sample_weight")
 @dataclass(frozen=True, eq=False, init=False)
 class Instance:
     """The points φ(x_i) ± tv, labelled ±1, for a support vector machine to separate.

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
 
+from .._files import stored
 from .._support import Array, valid
 
 SHOWN_ENTRIES = 100
 
 
+@stored("points", "weights")
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Shift:
     """The vector v = Σ weights[j] φ(points[j]), to stand where the slides have φ(c).

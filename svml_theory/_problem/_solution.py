@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._files import stored
 from .._kernels import diagonal, kernel_sum
 from .._support import Array, Indices, valid
 from .._surface import Surface
@@ -22,6 +23,7 @@ class NotCertifiedWarning(UserWarning):
     """A solver's answer did not pass `certify`."""
 
 
+@stored("instance", "alpha", "b", "tol")
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Solution:
     """Multipliers and an intercept for an instance, with their certificate and the surface they define.
@@ -63,6 +65,11 @@ class Solution:
         self.__dict__.update(state)
         if "rounding" not in vars(self.certificate):  # version 1 did not bound it, and could be wrong
             self.__dict__["certificate"] = certify(self.instance, self.alpha, self.b, self.certificate.tol)
+
+    @property
+    def tol(self) -> float:
+        """The largest relative gap that `certificate` calls optimal."""
+        return self.certificate.tol
 
     @property
     def beta(self) -> Array:
@@ -112,6 +119,10 @@ class Solution:
         centres = np.vstack([self.support_vectors, shift.points])
         weights = np.append(self.beta[self.support], instance.t * self.alpha.sum() * shift.weights)
         return fitted_surface(instance, centres, weights, self.b, self.epsilon)
+
+    def plot(self, ax: Any = None, **style: Any) -> Any:
+        """Draw the surface with its rows and support vectors, and return the axis. See `Surface.plot`."""
+        return self.surface.plot(ax, **{"support_vectors": self.support_vectors} | style)
 
     def __repr__(self) -> str:
         return (

@@ -5,7 +5,6 @@ read in units of their spread, from their mean.
 """
 
 from collections.abc import Callable, Mapping
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -13,7 +12,7 @@ import numpy as np
 from sklearn.base import clone
 
 from .._clustering import SVCL, SVMLC, KPCAClustering
-from .._estimators import OCSVM, SVML, KPCASurface, unjudged
+from .._estimators import OCSVM, SVML, KPCASurface, SurfaceEstimator, fit_unjudged
 from .._learned import AutoSVML
 from .._support import Array, synthetic
 from ._captions import follows_curves
@@ -112,8 +111,7 @@ class Study:
     def control(self) -> SVML:
         """The single shift with the learned shift's kernel, which shows that the kernel is not the cure."""
         learned: Any = self._fit(LEARNED, AutoSVML())
-        with unjudged():
-            return SVML(kernel="imq", sigma=learned.sigma_).fit(self.X)
+        return fit_unjudged(SVML(kernel="imq", sigma=learned.sigma_), self.X)
 
     def _fit(self, title: str, printed: Any) -> Model:
         model = clone(printed)
@@ -125,9 +123,9 @@ class Study:
         model.set_params(**{taken[name]: value for name, value in self.settings.items() if name in taken})
         if (key := repr(printed)) not in self._fitted:
             # Showing how the slides' methods fail is the point, so a warning of it would be noise.
-            with nullcontext() if title == LEARNED else unjudged():
-                try:
-                    self._fitted[key] = model.fit(self.X)
-                except ValueError as error:
-                    raise ValueError(f"{type(model).__name__}: {error}") from error
+            quiet = title != LEARNED and isinstance(model, SurfaceEstimator)
+            try:
+                self._fitted[key] = fit_unjudged(model, self.X) if quiet else model.fit(self.X)
+            except ValueError as error:
+                raise ValueError(f"{type(model).__name__}: {error}") from error
         return self._fitted[key]

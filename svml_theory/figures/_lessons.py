@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from .._clustering import SVMLC, linked_edges, linked_pairs, neighbour_graph
-from .._estimators import SVML, CollapseWarning, unjudged
+from .._estimators import SVML, CollapseWarning, fit_unjudged
 from .._plotting import draw_surface, label_axes, scatter
 from .._support import Array, synthetic
 from . import _look
@@ -27,9 +27,9 @@ MOST_LINKS = 60  # more would be a solid patch
 
 
 def varied_models() -> dict[str, list[SVML]]:
-    with unjudged(), warnings.catch_warnings(action="ignore", category=CollapseWarning):  # C = 1 shows it
+    with warnings.catch_warnings(action="ignore", category=CollapseWarning):  # C = 1 shows it
         return {
-            name: [SVML(**BASE | {name: value}).fit(circle()) for value in row]
+            name: [fit_unjudged(SVML(**BASE | {name: value}), circle()) for value in row]
             for name, row in VARIED.items()
         }
 

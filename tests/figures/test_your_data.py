@@ -1,12 +1,13 @@
 """The comparisons for a user's rows and settings."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.colors import to_rgb
 
 from svml_theory import OCSVM, SVML, SVMLC, PoorFitWarning
-from svml_theory._estimators import unjudged
 from svml_theory._support import spread, synthetic
 from svml_theory.figures import draw, panels
 
@@ -85,7 +86,7 @@ def test_three_columns_are_drawn_in_space():
 
 
 def test_panels_takes_the_users_own_models():
-    with unjudged():
+    with warnings.catch_warnings(action="ignore", category=PoorFitWarning):
         quadric = SVML(kernel="poly").fit(RING)
     figure = panels({"Mine": quadric, "Both": [quadric, OCSVM(sigma=2).fit(RING)], "Cut": SVMLC(2).fit(RING)})
     assert headings(figure)[:2] == ["Mine Polynomial, C = 100, t = 0.01", "Both"]

@@ -161,10 +161,7 @@ def test_the_printed_9_is_not_rounded_in_floats():
     assert not geometry.printed_condition_9(1.0, 1 - 2**-52, 2**-53 + 2**-60)
 
 
-def test_the_released_names_keep_their_meaning():
-    assert geometry.condition_7 is geometry.printed_condition_7
-    assert geometry.condition_8 is geometry.printed_condition_8
-    assert geometry.condition_9 is geometry.corrected_condition_9
+def test_every_listed_name_exists():
     assert all(callable(getattr(geometry, name)) for name in geometry.__all__)
 
 

@@ -40,7 +40,7 @@ def test_bad_input_names_the_argument_and_the_cause(change, message):
         (lambda: Polynomial(2, -1), "coef0 must not be negative"),
         (lambda: geometry.c_p([0, 0], [1, 1]), "w must be a non-zero vector"),
         (lambda: geometry.enclosing_radius([0, 1], -3, [1, 1], 2), "misses the ball"),
-        (lambda: geometry.condition_9(-1, 1, 1), "p must not be negative"),
+        (lambda: geometry.corrected_condition_9(-1, 1, 1), "p must not be negative"),
     ],
 )
 def test_bad_kernels_and_geometry(call, message):

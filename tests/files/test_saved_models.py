@@ -15,9 +15,11 @@ from svml_theory import (
     NotCertifiedWarning,
     Polynomial,
     Shift,
+    Standardized,
     load,
 )
-from svml_theory._storage import archive_bytes, read_archive
+from svml_theory._files import _archive
+from svml_theory._files._archive import archive_bytes, read_archive
 from svml_theory._support.synthetic import circle
 
 pytestmark = pytest.mark.filterwarnings("ignore::svml_theory.PoorFitWarning")
@@ -131,13 +133,13 @@ def test_no_damage_goes_unnoticed(path):
 
 
 def newer(members):
-    return members | {"header": json.dumps(json.loads(str(members["header"])) | {"version": 2})}
+    return members | {"header": json.dumps(json.loads(str(members["header"])) | {"version": 3})}
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (newer, "version 2 of the format, which is newer"),
+        (newer, "version 3 of the format, which is newer"),
         (lambda members: members | {"X_fit_": X + 1}, "damaged"),
         (lambda members: {"header": members["header"]}, "damaged"),
         (lambda members: members | {"X_fit_": np.array([{}])}, "damaged"),  # this one is pickled
@@ -148,6 +150,42 @@ def test_another_archive_is_refused(change, message, path):
     np.savez(path, **change(dict(np.load(path))))
     with pytest.raises(ValueError, match=message):
         load(path)
+
+
+def test_a_small_file_that_unpacks_to_a_large_one_is_refused_unread(path, monkeypatch):
+    monkeypatch.setattr(_archive, "MOST_BYTES", 10**6)
+    np.savez_compressed(path, **np.load(path), more=np.zeros(10**6))
+    with pytest.raises(ValueError, match="unpacks to 8 MB"):
+        load(path)
+
+
+def test_whatever_is_saved_keeps_within_that_limit(path, monkeypatch):
+    monkeypatch.setattr(_archive, "MOST_BYTES", 10**5)
+    SVML().fit(np.tile(X[:4], (5000, 1))).save(path)
+    assert len(load(path).X_fit_) == 20_000
+
+
+@pytest.mark.parametrize("name", ["X_fit_", "support_", "solution_"])
+def test_a_model_that_lacks_a_part_is_refused_when_loaded_and_not_when_used(name, path):
+    model, arrays = read_archive(path)
+    del model["fitted"][name]
+    path.write_bytes(archive_bytes(model, arrays))
+    with pytest.raises(ValueError, match=f"lacks {name}"):
+        load(path)
+
+
+def test_a_standardized_model_takes_and_returns_the_units_of_its_file(path):
+    mean, scale, inner = np.array([5, -3]), np.array([100, 0.1]), SVML(shift=[0, 0]).fit(X)
+    Standardized(inner, mean, scale).save(path)
+    for model in (load(path), pickle.loads(pickle.dumps(load(path)))):
+        rows = Z * scale + mean
+        np.testing.assert_allclose(model.decision_function(rows), inner.decision_function(Z), atol=1e-9)
+        for moved in (model.transform(rows), model.project(rows).points):
+            np.testing.assert_allclose((moved - mean) / scale, inner.transform(Z), atol=1e-5)  # the search's
+        np.testing.assert_allclose(model.mesh().vertices, inner.mesh().vertices * scale + mean)
+        assert model.quality_.mean_distance > 10 * inner.quality_.mean_distance
+    np.testing.assert_allclose(model.set_params(C=50).fit(X + 7).mean, X.mean(axis=0) + 7)
+    assert model.solution_.instance.C == 50
 
 
 def test_a_pickle_is_not_opened(path):
