@@ -126,7 +126,10 @@ def test_a_saved_model_keeps_the_scaling_of_its_training_rows(svml):
     np.testing.assert_allclose(load("model.npz").decision_function(table[["x", "y"]]), fitted["f"], atol=1e-9)
     moved = np.hypot(fitted["x"] - fitted["projected_x"], fitted["y"] - fitted["projected_y"])
     np.testing.assert_allclose(fitted["unscaled_distance"], moved, atol=1e-9)
-    assert report["quality"]["mean_input_distance"] == pytest.approx(moved.mean())
+    applied = result(svml, "apply model.npz all.csv")
+    for name in ("input_distance", "unscaled_distance"):  # one name, one meaning
+        assert report["quality"][f"mean_{name}"] == pytest.approx(fitted[name].mean())
+        assert applied[f"mean_{name}"] == pytest.approx(fitted[name].mean())
 
 
 def test_a_damaged_or_newer_model_is_refused(ring, svml):

@@ -56,7 +56,7 @@ def test_a_pickle(name):
     model = unpickled(STORED["pickles"][name])
     assert_as_stored(model, name)
     assert_as_stored(pickle.loads(pickle.dumps(model)), name)
-    assert clone(model).get_params().keys() >= type(model)().get_params().keys()
+    assert clone(model).get_params().keys() >= type(clone(model))().get_params().keys()
 
 
 @pytest.mark.parametrize("name", SAVED)
