@@ -1,12 +1,15 @@
-"""A stand-in for f that costs the same however many terms f has."""
+"""Projection on f = 0. Many rows go first to a spline of f, which costs the same however many terms f has."""
 
+import copy
 import math
+from functools import partial
 from typing import Protocol
 
 import numpy as np
 from scipy.ndimage import map_coordinates, spline_filter
 
 from .._support import Array
+from ._projection import BLOCK_ROWS, ON_SURFACE, Frames, Projection, Projector, dot, in_blocks, norm, quietly
 
 ORDER = 5
 STEPS = 32  # of the grid in one length of the surface: the spline errs by about 32⁻⁶ = 1e-9 of f's swing
@@ -17,6 +20,44 @@ class Smooth(Protocol):
 
     def __call__(self, Z: Array, /) -> Array: ...
     def gradient(self, Z: Array, /) -> Array: ...
+
+
+@quietly
+def frames_of(f: Smooth, length: float, Z: Array) -> Frames:
+    """The unit normal at each point, and f/‖∇f‖. `length` keeps the gradient's square in range."""
+    gradient = f.gradient(Z) * length
+    slope = norm(gradient)
+    normal = gradient / slope[:, None]
+    return Frames(normal, f(Z) / slope * length, lambda V: V - dot(V, normal)[:, None] * normal)
+
+
+class SplineProjector(Projector):
+    """Uses the spline if the rows outnumber its nodes."""
+
+    def __init__(self, f: Smooth, seeds: Array, length: float) -> None:
+        super().__init__(partial(frames_of, f, length), seeds, length)
+        self.f = f
+
+    @quietly
+    def __call__(self, X: Array) -> Projection:
+        covered = np.vstack([self.anchors, np.quantile(X, [0.001, 0.999], axis=0)])  # not the stray rows
+        if len(X) < BLOCK_ROWS or len(X) < Spline.shape(covered, self.length).prod():
+            return super().__call__(X)
+        rough = copy.copy(self)
+        rough.f = Spline(self.f, covered, self.length)
+        rough.frames = partial(frames_of, rough.f, self.length)
+        return Projection.of(X, in_blocks(partial(self._polish, rough), X))
+
+    def _polish(self, rough: "SplineProjector", X: Array) -> Array:
+        """A foot on the spline stands only if f itself vanishes there. From the others the search goes on."""
+        points = rough.feet(X)
+        found = np.flatnonzero(np.isfinite(points[:, 0]))
+        slope = norm(rough.f.gradient(points[found]) * self.length)
+        off = found[np.abs(self.f(points[found])) > ON_SURFACE * slope]
+        points[off] = self.descend(X[off], points[off])
+        if (lost := np.isnan(points[:, 0])).any():
+            points[lost] = self.feet(X[lost])
+        return points
 
 
 class Spline:

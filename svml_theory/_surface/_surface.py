@@ -9,17 +9,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._kernels import Kernel, KernelLike, as_kernel, blocks
-from .._support import Array, valid
+from .._support import Array, background, sample, valid
 from ._mesh import Mesh
 from ._meshing import mesh_of
-from ._projection import Projection, Projector
+from ._projection import Frames, Projector
+from ._spline import SplineProjector, frames_of
+from ._zero_set import SEEDS, ZeroSet
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
-class Surface:
+class Surface(ZeroSet):
     """The hypersurface f = 0, where f(z) = Σ weights[j] K(z, centres[j]) + intercept. Call it for f.
 
     Parameters
@@ -57,6 +59,7 @@ class Surface:
             weights=valid.vector("weights", weights, len(centres), "one for each centre"),
             intercept=valid.number("intercept", intercept),
             X=centres if X is None else valid.matrix("X", X, centres.shape[1]),
+            dimension=centres.shape[1] - 1,
             tube=valid.non_negative("tube", tube),
         )
 
@@ -71,14 +74,6 @@ class Surface:
         for rows in blocks(len(Z), len(self.centres)):
             gradients[rows] = self.kernel.gradient(Z[rows], self.centres, self.weights)
         return gradients
-
-    def project(self, Z: ArrayLike) -> Projection:
-        """The nearest point of the surface to each row, and the distance to it in input space.
-
-        The search is local, so a nearer branch may be missed. Rows for which it does not converge
-        are flagged in the result.
-        """
-        return self._projector(valid.matrix("Z", Z, self.centres.shape[1]))
 
     def mesh(self, *, trim: bool = True, resolution: int | None = None, reach: float = 1.0) -> Mesh:
         """The curve as segments, or the surface as triangles, for data with 2 or 3 columns.
@@ -118,13 +113,13 @@ class Surface:
         squared = self.weights @ self.kernel.weighted_sum(self.centres, self.centres, self.weights)
         return math.sqrt(max(float(squared), 0.0))
 
+    def _frames(self, Z: Array) -> Frames:
+        return frames_of(self, self._length, Z)
+
     @cached_property
     def _projector(self) -> Projector:
-        return Projector(self, self.X, self.kernel.width)
-
-    def _queries(self, Z: ArrayLike) -> Array:
-        columns = self.centres.shape[1]
-        return np.empty((0, columns)) if np.shape(Z) == (0, columns) else valid.matrix("Z", Z, columns)
+        seeds = np.vstack([sample(self.X, SEEDS), background(self.X, SEEDS)])
+        return SplineProjector(self, seeds, self._length)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}  # without what is cached
