@@ -8,18 +8,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._files import stored
 from .._support import Array, sample, valid
 from ._projection import Frames, Projector, quietly
 from ._surface import Surface
 from ._zero_set import SEEDS, ZeroSet
 
 
+@stored("surfaces", "dimension", "X", "origin", "basis")
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Manifold(ZeroSet):
-    """A k-dimensional manifold, near which f = (f_1..f_c) is about a multiple of x − (x's foot). Call it for f.
+    """A manifold of dimension k, given by f = (f_1..f_c). Call it for f.
 
-    The manifold is where f vanishes along the c − k strongest directions of its Jacobian. That needs no
-    choice of side, so it can be a curve in space or a Möbius strip. It is defined only near its rows.
+    Near the manifold, f is about a multiple of x − (x's foot). The manifold is where f vanishes along the
+    c − k strongest directions of its Jacobian. That needs no choice of side, so it can be a curve in
+    space or a Möbius strip. It is defined only near its rows.
 
     Parameters
     ----------

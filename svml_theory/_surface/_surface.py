@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._files import stored
 from .._kernels import Kernel, KernelLike, as_kernel, blocks
 from .._support import Array, background, sample, valid
 from ._mesh import Mesh
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+@stored("kernel", "centres", "weights", "intercept", "X", "tube")
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Surface(ZeroSet):
     """The hypersurface f = 0, where f(z) = Σ weights[j] K(z, centres[j]) + intercept. Call it for f.
