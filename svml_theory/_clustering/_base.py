@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm import tqdm
 
-from .._estimators import SurfaceEstimator, unjudged
+from .._estimators import StoredEstimator, SurfaceEstimator, fit_unjudged
 from .._learned import AutoSVML
 from .._support import Array, Indices, all_or_nothing, one_blas_thread, sample, valid
 from . import _sign_rule
@@ -23,12 +23,12 @@ SIGN_RULES = ("neighbours", "all-pairs")
 SIGN_WIDTH = 1.5  # their default σ, in units of the graph's reach
 
 
-class SurfaceClusterer(ClusterMixin, BaseEstimator, ABC):
+class SurfaceClusterer(ClusterMixin, StoredEstimator, ABC):
     sigma: float | None
     rule: str
     n_neighbors: int
     max_samples: int | None
-    verbose = False  # for pickles of version 1, which lack it
+    verbose: bool
     _RULES: ClassVar[tuple[str, ...]] = SIGN_RULES
 
     @abstractmethod
@@ -41,7 +41,7 @@ class SurfaceClusterer(ClusterMixin, BaseEstimator, ABC):
             rows = validate_data(self, X, dtype=np.float64)
             points = self._points(rows)
             self._check(len(points))
-            with unjudged(), one_blas_thread():  # many small eigenproblems, which a second thread slows
+            with one_blas_thread():  # many small eigenproblems, which a second thread slows
                 self._point_labels = self._group(points, bar)
             bar.set_description_str("labelling the rows")
             self._number_by_size(self._assign(rows))
@@ -66,7 +66,7 @@ class SurfaceClusterer(ClusterMixin, BaseEstimator, ABC):
 
         check_is_fitted(self, "labels_")
         fitted, style = self.surface_, {"trim": self.rule == "smooth"} | style
-        return plot_clusters(fitted.surface_, fitted.X_fit_, self._point_labels, self._names, ax, **style)
+        return plot_clusters(fitted.surface_, fitted.X_fit_, self._point_labels, self._columns, ax, **style)
 
     def fit_surfaces(self, **settings: Any) -> list[AutoSVML]:
         """Each cluster's own curve or surface: an ``AutoSVML(**settings)`` for each label, in their order.
@@ -80,7 +80,7 @@ class SurfaceClusterer(ClusterMixin, BaseEstimator, ABC):
                 model = AutoSVML(**settings).fit(self.surface_.X_fit_[self._point_labels == label])
             except ValueError as error:
                 raise ValueError(f"cluster {label} has no surface: {error}") from error
-            models.append(model._with_columns(self._names, None))
+            models.append(model._with_columns(self._columns))
         return models
 
     def plot_surfaces(self, ax: "Axes | None" = None, **style: Any) -> "Axes":
@@ -92,7 +92,7 @@ class SurfaceClusterer(ClusterMixin, BaseEstimator, ABC):
 
         check_is_fitted(self, "labels_")
         return plot_surfaces(
-            self.fit_surfaces, self.surface_.X_fit_, self._point_labels, ax, self._names, style
+            self.fit_surfaces, self.surface_.X_fit_, self._point_labels, ax, self._columns, style
         )
 
     def _points(self, rows: Array) -> Array:
@@ -120,7 +120,7 @@ class SurfaceClusterer(ClusterMixin, BaseEstimator, ABC):
         graph = neighbour_graph(points, self.n_neighbors)
         advance(bar, "fitting the surface")
         self.sigma_ = width * graph.reach if self.sigma is None else self.sigma
-        self.surface_ = self._new_surface(self.sigma_).fit(points)
+        self.surface_ = fit_unjudged(self._new_surface(self.sigma_), points)
         advance(bar, "cutting the graph")
         return graph
 
@@ -135,10 +135,6 @@ class SurfaceClusterer(ClusterMixin, BaseEstimator, ABC):
         self._point_labels, self.labels_ = numbers[self._point_labels], numbers[row_labels]
         self.n_clusters_ = len(used)
         return numbers
-
-    @property
-    def _names(self) -> list[str] | None:
-        return self.feature_names_in_.tolist() if hasattr(self, "feature_names_in_") else None
 
 
 def advance(bar: tqdm, stage: str) -> None:

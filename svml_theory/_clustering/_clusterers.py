@@ -5,7 +5,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from .._estimators import OCSVM, SVML, KPCASurface, PoorFitWarning
+from .._estimators import OCSVM, SVML, KPCASurface, PoorFitWarning, fit_unjudged
 from .._support import Array, Indices, valid
 from . import _cut
 from ._base import SIGN_RULES, SurfaceClusterer, advance
@@ -121,7 +121,7 @@ class SVMLC(SurfaceClusterer):
         advance(bar, "following the sheets")
         atlas = elected_atlas(cloud, self._tangents(cloud, normals, bar), self.n_clusters, bar.update)
         advance(bar, "fitting the surface")
-        self.surface_ = cloud.surface(points, normals, self.sigma_).fit(points)
+        self.surface_ = fit_unjudged(cloud.surface(points, normals, self.sigma_), points)
         self._atlas = atlas.pruned(points)
         return self._atlas(points)
 
