@@ -1,5 +1,9 @@
+from ._bounds import Band as Band
 from ._bounds import Bounds as Bounds
+from ._bounds import Risk as Risk
+from ._bounds import band as band
 from ._bounds import bounds as bounds
+from ._bounds import risk as risk
 from ._clustering import SVCL as SVCL
 from ._clustering import SVMLC as SVMLC
 from ._clustering import KPCAClustering as KPCAClustering
@@ -25,7 +29,10 @@ from ._problem import NotCertifiedWarning as NotCertifiedWarning
 from ._problem import Shift as Shift
 from ._problem import Solution as Solution
 from ._problem import certify as certify
+from ._problem import collapse_threshold as collapse_threshold
 from ._solver import solve as solve
+from ._support import synthetic as synthetic
+from ._surface import Manifold as Manifold
 from ._surface import Mesh as Mesh
 from ._surface import Projection as Projection
 from ._surface import Quality as Quality

@@ -11,15 +11,17 @@ from .._kernels import diagonal, kernel_sum
 from .._problem import Instance, Solution
 from ._ball import smallest_ball
 from ._bounds_text import describe
+from ._risk import NoGuarantee, Risk, risk
 
 NEGLIGIBLE = 1e-6  # a length this much shorter than its scale is zero: solvers are asked for no more
 
 
 @dataclass(frozen=True)
 class Bounds:
-    """Where a fit stands in the slides' geometry. ``str()`` explains it; ``docs/bounds.md`` has more.
+    """The guarantee for a fit, and where it stands in the slides' geometry.
 
-    The plane is w·φ + b = 0, and the slides' shift c is tv. Rows of weight 0 are left out.
+    ``str()`` explains it. The plane is w·φ + b = 0, and the slides' shift c is tv.
+    Rows of weight 0 are left out.
 
     Attributes
     ----------
@@ -51,6 +53,10 @@ class Bounds:
         By name, whether each holds. A condition that does not apply is None.
     optimal : bool
         Whether the solution is certified.
+    risk : Risk or None
+        The guarantee that holds, at a confidence of 95%.
+    no_risk_because : str or None
+        Why `risk` is None, if it is.
     """
 
     R: float
@@ -70,17 +76,20 @@ class Bounds:
     assumptions: dict[str, bool]
     conditions: dict[str, bool | None]
     optimal: bool
+    risk: Risk | None = None
+    no_risk_because: str | None = None
 
     def as_dict(self) -> dict[str, Any]:
         """The attributes as plain values, fit for `json.dumps`."""
-        return asdict(self)
+        return dict.fromkeys(["risk", "no_risk_because"]) | asdict(self)
 
     def __str__(self) -> str:
-        return describe(self.as_dict())
+        reason = self.no_risk_because or "it was not computed"
+        return describe(str(self.risk or f"There is no interval for this fit: {reason}."), self.as_dict())
 
 
 def bounds(solution: Solution) -> Bounds:
-    """The slides' quantities for a fit, which of their assumptions and conditions hold, and the bound.
+    """The `risk` of a fit; then the slides' quantities, which of their conditions hold, and their bound.
 
     Time and memory grow in proportion to n.
 
@@ -119,6 +128,10 @@ def bounds(solution: Solution) -> Bounds:
     thickness = float(solution.distance(kept.X).max())
     least_radius, radius = smallest_ball(kept)
     copies = 2.0 * (kept.n if kept.sample_weight is None else float(kept.sample_weight.sum()))
+    try:
+        found, reason = risk(solution), None
+    except NoGuarantee as error:
+        found, reason = None, str(error)
     return Bounds(
         R=R,
         D=D,
@@ -152,6 +165,8 @@ def bounds(solution: Solution) -> Bounds:
             "sharp_proposition_2": geometry.keeps_plane(*disc) if meets else None,
         },
         optimal=bool(solution.certificate.optimal),
+        risk=found,
+        no_risk_because=reason,
     )
 
 

@@ -42,8 +42,9 @@ BEFORE_THE_SHIFT = (
 )
 
 
-def describe(found: dict[str, Any]) -> str:
-    lines = ["In feature space"]
+def describe(guarantee: str, found: dict[str, Any]) -> str:
+    lines = ["For unseen points", textwrap.fill(guarantee, 100, initial_indent="  ", subsequent_indent="  ")]
+    lines.append("The slides' quantities, in feature space")
     for key, (symbol, meaning) in QUANTITIES.items():
         lines.append(
             f"  {symbol:<17}{'n/a' if found[key] is None else format(found[key], '.5g'):<13}{meaning}"

@@ -49,6 +49,7 @@ class SurfaceEstimator(OneToOneFeatureMixin, TransformerMixin, StoredEstimator, 
             self.X_fit_ = validate_data(self, X, dtype=np.float64, order="C", copy=True)
             self.surface_ = self._fit(self.X_fit_, **per_row)
             self.support_vectors_ = self.X_fit_[self.support_]
+            self._note_tuned(*self._tuned)
             if judge:
                 self._warn_if_poor(stacklevel=4)
         return self
@@ -119,6 +120,11 @@ class SurfaceEstimator(OneToOneFeatureMixin, TransformerMixin, StoredEstimator, 
         usual = {"trim": self._PLOT_TRIMMED, "names": self._columns or [*"xyz"][: self.n_features_in_]}
         return self.surface_.plot(ax, **usual | {"support_vectors": self.support_vectors_} | style)
 
+    @property
+    def _tuned(self) -> tuple[str, ...]:
+        """The settings that a fit chooses from its rows."""
+        return ("the shift",)
+
     def _quality(self, units: Array | float) -> Quality:
         """`units` is the length, in the user's own units, of a unit step along each column."""
         return quality_of(self.surface_, self._inspection, units)
@@ -180,6 +186,7 @@ class SurfaceEstimator(OneToOneFeatureMixin, TransformerMixin, StoredEstimator, 
             state.pop(cached, None)
         scaler = state.pop("_scaler", None)
         super().__setstate__(state)
+        self._note_tuned(*self._tuned)
         if scaler:  # version 2 kept the scaling inside the estimator
             self.__dict__ = vars(Standardized(copy.copy(self), scaler.mean_, scaler.scale_))
             self.__class__ = Standardized  # type: ignore[assignment]

@@ -44,6 +44,7 @@ class Standardized:
         self.estimator = estimator
         self.mean = valid.vector("mean", mean, estimator.n_features_in_, "one for each column")
         self.scale = valid.vector("scale", scale, estimator.n_features_in_, "one for each column")
+        estimator._note_tuned("the scaling")
 
     def __getattr__(self, name: str) -> Any:
         if name in ("estimator", "__setstate__"):  # pickle asks before there is an estimator
@@ -55,7 +56,7 @@ class Standardized:
         """Standardise these rows, and fit again."""
         scaler = StandardScaler().fit(X)
         self.estimator.fit(_like(X, scaler.set_output(transform="default").transform(X)), y, **per_row)
-        self.__dict__ = {"estimator": self.estimator, "mean": scaler.mean_, "scale": scaler.scale_}
+        self.__dict__ = vars(Standardized(self.estimator, scaler.mean_, scaler.scale_))
         return self
 
     def fit_transform(self, X: ArrayLike, y: Any = None, **per_row: Any) -> Array:

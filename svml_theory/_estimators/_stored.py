@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from .._files import model_bytes, write_all
+from .._problem import Solution
 
 
 class StoredEstimator(BaseEstimator):
@@ -22,6 +23,11 @@ class StoredEstimator(BaseEstimator):
     @property
     def _columns(self) -> list[str] | None:
         return self.feature_names_in_.tolist() if hasattr(self, "feature_names_in_") else None
+
+    def _note_tuned(self, *settings: str) -> None:
+        for solution in getattr(self, "solutions_", None) or [getattr(self, "solution_", None)]:
+            if isinstance(solution, Solution):
+                solution.instance._note_tuned(*settings)
 
     def _check_loaded(self) -> None:
         """Raise a ValueError if the parts that a file gave do not belong together."""

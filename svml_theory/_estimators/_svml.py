@@ -123,6 +123,11 @@ class SVML(SurfaceEstimator):
         self.support_ = self.solution_.support
         return self.solution_.surface
 
+    @property
+    def _tuned(self) -> tuple[str, ...]:
+        sigma = self.sigma is None and not callable(self.kernel) and getattr(self, "sigma_", None) is not None
+        return ("sigma",) * sigma + ("the shift",) * (self.shift is None)
+
     def _solve(self, instance: Instance) -> Solution:
         if self.solver not in SOLVERS:
             raise ValueError(f"solver must be one of {SOLVERS}, not {self.solver!r}")

@@ -2,6 +2,7 @@
 
 from ._certificate import DEFAULT_TOL, Certificate, certify
 from ._instance import Instance, collapse_threshold
+from ._margins import Margins, ever_finer_margins, exact_sum
 from ._shift import Shift
 from ._solution import (
     NotCertifiedWarning,
@@ -18,6 +19,7 @@ __all__ = [
     "DEFAULT_TOL",
     "Certificate",
     "Instance",
+    "Margins",
     "NotCertifiedWarning",
     "OneClassSolution",
     "Shift",
@@ -25,6 +27,8 @@ __all__ = [
     "certify",
     "checked_price",
     "collapse_threshold",
+    "ever_finer_margins",
+    "exact_sum",
     "fitted_surface",
     "midpoint_intercept",
     "one_class_solution",

@@ -79,6 +79,14 @@ class Instance:
             raise ValueError("c is zero in feature space (t² K(c, c) = 0), so it shifts nothing")
 
     @property
+    def tuned(self) -> tuple[str, ...]:
+        """The settings that an estimator chose from these very rows, which voids `risk`."""
+        return self.__dict__.get("_tuned", ())
+
+    def _note_tuned(self, *settings: str) -> None:
+        self.__dict__["_tuned"] = tuple(dict.fromkeys([*self.tuned, *settings]))
+
+    @property
     def n(self) -> int:
         """The number of points before duplication."""
         return len(self.X)

@@ -77,6 +77,12 @@ def non_negative(name: str, value: Any) -> float:
     return float(value)
 
 
+def share(name: str, value: Any) -> float:
+    if not 0 < (found := number(name, value)) < 1:
+        raise ValueError(f"{name} must lie between 0 and 1, such as 0.95, not {value!r}")
+    return found
+
+
 def count(name: str, value: Any) -> int:
     if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < 1:
         raise ValueError(f"{name} must be a positive integer, not {value!r}")

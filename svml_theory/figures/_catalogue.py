@@ -15,7 +15,7 @@ from .._clustering import SurfaceClusterer
 from .._files import write_all
 from .._plotting import figure_files
 from .._support import Array, sample, spread, valid
-from . import _idea, _lessons, _theory
+from . import _idea, _lessons, _risk, _theory
 from ._comparisons import COMPARISONS, LEARNED, SETTINGS, Study, settings_of
 from ._look import LINES, Style, look
 from ._page import Page
@@ -28,6 +28,7 @@ FIXED: dict[str, Callable[[], Page]] = {
     "lemma-2": _theory.lemma_2,
     "bound-8": _theory.bound_8,
     "proposition-2": _theory.proposition_2,
+    "risk": _risk.risk_against_n,
 }
 NAMES = (*COMPARISONS, *FIXED)
 FOR_DATA = ("figure-1", "figure-2", "learned-shift")

@@ -103,6 +103,8 @@ def test_a_weight_is_a_repeated_or_a_removed_row():
     weights = np.arange(40) % 3
     weighted = bounds(solve(Instance(FAR_ROW, SHIFT, 0.1, 10, RBF(0.9), weights))).as_dict()
     repeated = bounds(solve(Instance(FAR_ROW.repeat(weights, axis=0), SHIFT, 0.1, 10, RBF(0.9)))).as_dict()
+    assert weighted.pop("risk") is None and "weights" in weighted.pop("no_risk_because")
+    assert repeated.pop("risk")["repeated"] and repeated.pop("no_risk_because") is None
     for kind in ("assumptions", "conditions"):
         assert weighted.pop(kind) == repeated.pop(kind)
     assert weighted == pytest.approx(repeated, rel=1e-4)  # w is known to the root of the gap

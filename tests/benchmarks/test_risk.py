@@ -1,0 +1,7 @@
+from benchmarks import risk
+
+
+def test_it_runs_and_writes_its_table(tmp_path, capsys):
+    risk.main(["--fits", "8", "--latex", str(tmp_path / "risk.tex")])
+    assert "heavy tails" in capsys.readouterr().out
+    assert (tmp_path / "risk.tex").read_text().count(r"\\") == 1 + len(risk.KINDS)
