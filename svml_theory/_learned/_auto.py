@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import OutlierMixin
 from tqdm import tqdm
 
-from .._estimators import CollapseWarning, SurfaceEstimator
+from .._estimators import FITTED, CollapseWarning, SurfaceEstimator
+from .._files import stored
 from .._problem import DEFAULT_TOL, Instance, collapse_threshold
 from .._solver import solve
 from .._support import Array, Indices, spread, valid
@@ -27,6 +28,7 @@ RIDGE = 0.1  # for each row of that neighbourhood. With less, a noisy sheet spli
 OUTLYING, LEAST_OUTLYING = 4.0, 0.04  # in standard deviations of the noise; and in σ, for clean data
 
 
+@stored(*FITTED, "solution_", "sigma_", "t_", "C_", "rows_", "normals_", "noise_", "offset_", "feet_")
 class AutoSVML(OutlierMixin, SurfaceEstimator):
     """SVML with a learned shift: a curve or surface that follows the points, with nothing to tune.
 
@@ -173,17 +175,22 @@ class AutoSVML(OutlierMixin, SurfaceEstimator):
             raise ValueError(
                 "no surface passes near the rows with this sigma, t and C: leave them to be chosen"
             )
-        self._feet = feet.points[feet.distance <= max(limit, np.nanmedian(feet.distance))]
+        self.feet_ = feet.points[feet.distance <= max(limit, np.nanmedian(feet.distance))]
         if self.contamination != "auto":
             share = 1 - float(self.contamination)
             limit = np.quantile(self._distances(X), share, weights=weights, method="inverted_cdf")
         self.offset_ = -float(limit)
 
     def _denoised(self, points: Array) -> Array:
-        return nearest_supported(self.surface_, self._feet, points, self.sigma_)
+        return nearest_supported(self.surface_, self.feet_, points, self.sigma_)
 
     def _distances(self, X: Array) -> Array:
         return np.hypot.reduce(self._denoised(X) - X, axis=1)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_feet" in state:  # version 2
+            state["feet_"] = state.pop("_feet")
+        super().__setstate__(state)
 
     def _check_parameters(self) -> None:
         """Before the time is spent."""
