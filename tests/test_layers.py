@@ -16,6 +16,7 @@ LAYERS = [
     {"_estimators", "_bounds", "_diagnosis"},
     {"models", "_solver", "adapters"},
     {"symbolic"},
+    {"_convex"},
     {"_problem"},
     {"_surface"},
     {"_neighbourhoods"},

@@ -27,6 +27,17 @@ def curved_breach(vector: Array, cones: Any, *, dual: bool, by_columns: bool) ->
     return float(np.max([breach(x / np.abs(x).max()) for x, breach in tests if x.any()], initial=0))
 
 
+def inward_directions(cones: Any, *, by_columns: bool) -> list[Array]:
+    """For each curved cone, the centre of a unit ball that lies inside it."""
+    triangle = np.tril_indices if by_columns else np.triu_indices
+    return [
+        *(np.append(np.sqrt(2), np.zeros(size - 1)) for size in cones.soc),
+        *(np.eye(side)[triangle(side)] for side in cones.psd),
+        *[np.array([-3.0, 2, 4])] * cones.exp,
+        *[np.array([2.0, 2, 0])] * len(cones.p3d),
+    ]
+
+
 def _second_order(block: Array) -> float:
     return float(np.linalg.norm(block[1:]) - block[0])
 

@@ -6,6 +6,7 @@ from the solver.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,10 +14,10 @@ import cvxpy as cp
 import numpy as np
 from scipy import sparse
 
+from .._convex import ignoring_status
 from .._problem import Certificate
 from .._support import Array
 from ._cones import curved_breach
-from ._parts import ignoring_status
 
 SOLVERS = (cp.CLARABEL, cp.SCS, cp.OSQP)  # those that come with cvxpy, whose raw answers are read here
 EPS = float(np.finfo(float).eps)
@@ -41,6 +42,7 @@ class ConicAnswer:
     x: Array
     s: Array
     z: Array
+    again: Callable[[Array], list[Array]]  # x, s and z for another b
 
     def certificate(self, objective: Any, tol: float) -> ConicCertificate:
         P, q, A, b, x = self.P, self.q, self.A, self.b, self.x
@@ -77,31 +79,37 @@ class ConicAnswer:
             primal, dual, sign * (primal - dual) / scale, residuals, tol, float(cost / scale)
         )
 
-    def pull_on(self, variable: cp.Variable) -> tuple[float, float]:
-        """The summed lengths of the constraints' pulls on a variable, and the objective's curvature in it."""
-        if variable.id not in self.columns:
-            return 0.0, 1.0
-        place = slice(self.columns[variable.id], self.columns[variable.id] + variable.size)
-        lengths = np.sqrt(self.A[:, place].power(2).sum(axis=1))
-        return float(np.abs(self.z) @ lengths), float(self.P.diagonal()[place].min()) or 1.0
-
 
 def solve_conic(problem: cp.Problem, solver: str, options: dict[str, Any]) -> ConicAnswer | None:
     """Solve, and fill in the problem's variables. None if the solver left no values."""
     options = dict(options)
     verbose = options.pop("verbose", False)
     data, chain, inverse = problem.get_problem_data(solver, solver_opts=options)
-    raw = chain.solve_via_data(problem, data, warm_start=False, verbose=verbose, solver_opts=options)
-    with ignoring_status():
-        problem.unpack_results(raw, chain, inverse)
-    if problem.status not in cp.settings.SOLUTION_PRESENT:
-        return None
     if solver == cp.OSQP:
         q, A, b = data["q"], sparse.vstack([data["A"], data["F"]]), np.append(data["b"], data["G"])
-        x, s, z = raw.x, np.zeros(len(b)), raw.y
     else:
         q, A, b = data["c"], data["A"], data["b"]
-        x, s, z = (raw.x, raw.s, raw.z) if solver == cp.CLARABEL else (raw["x"], raw["s"], raw["y"])
+    void = b == np.inf  # such a bound asks nothing, so 0 ≤ 1 takes its place
+    A, b, equalities = sparse.diags_array(1.0 - void) @ A, np.where(void, 1, b), data["dims"].zero
+
+    def run(b: Array) -> Any:
+        if solver == cp.OSQP:
+            rows = {"F": sparse.csr_array(A)[equalities:].tocsc(), "b": b[:equalities], "G": b[equalities:]}
+        else:
+            rows = {"A": A.tocsc(), "b": b}
+        return chain.solve_via_data(problem, data | rows, False, verbose, dict(options))
+
+    def vectors(raw: Any) -> list[Array]:
+        if solver == cp.OSQP:
+            return [np.array(raw.x), np.zeros(len(b)), np.array(raw.y)]
+        found = (raw.x, raw.s, raw.z) if solver == cp.CLARABEL else (raw["x"], raw["s"], raw["y"])
+        return [np.array(vector) for vector in found]
+
+    with ignoring_status():
+        problem.unpack_results(raw := run(b), chain, inverse)
+    if problem.status not in cp.settings.SOLUTION_PRESENT:
+        return None
     P, offset = sparse.csr_array(data.get("P", (len(q), len(q)))), float(inverse[-1][cp.settings.OFFSET])
-    columns, vectors = data[cp.settings.PARAM_PROB].var_id_to_col, map(np.array, (x, s, z))
-    return ConicAnswer(P, q, offset, sparse.csr_array(A), b, data["dims"], columns, solver, *vectors)
+    columns, (x, s, z) = data[cp.settings.PARAM_PROB].var_id_to_col, vectors(raw)
+    stated = P, q, offset, sparse.csr_array(A), b, data["dims"], columns
+    return ConicAnswer(*stated, solver, x, s, z, again=lambda b: vectors(run(b)))

@@ -5,12 +5,13 @@ from typing import Protocol
 import numpy as np
 from scipy.linalg import solve_triangular
 
+from .._convex import pivoted_factor
 from .._kernels import KernelLike, checked_features, diagonal
 from .._support import Array, background, sample
-from ._factor import pivoted_factor
 
 IN_SPAN = 1e-13  # the share of K(z, z) that may lie outside the span: rounding, through a triangular solve
 MAX_EXTRA_CENTRES = 2000
+TAGS, TAG_SIZE = 4, 2.0**-100  # far too small to move an answer
 
 
 class Coordinates(Protocol):
@@ -23,7 +24,12 @@ class Coordinates(Protocol):
 
 
 class Span:
-    """An orthonormal basis of the span of φ(points). If K = L Lᵀ, the rows of L are their coordinates."""
+    """An orthonormal basis of the span of φ(points). If K = L Lᵀ, the rows of L are their coordinates.
+
+    A few more coordinates stand for the rest of feature space. In them each point has a tag: a tiny vector
+    in a direction of its own. A sum of points that cancels, such as a difference quotient, magnifies what
+    rounding did to L. Its tags do not cancel, and so they tell by how much.
+    """
 
     def __init__(self, kernel: KernelLike, points: Array) -> None:
         self.kernel, self.points = kernel, points
@@ -44,10 +50,20 @@ class Span:
                     "so a problem that named it would have the wrong optimum. Let it join the span: "
                     "kernel_primal(instance, also=points)"
                 )
-        return phi
+        seeds = np.ascontiguousarray(Z + 0.0).view(np.uint64)
+        tags = np.array([np.random.default_rng(seed).normal(size=TAGS) for seed in seeds])
+        lengths = TAG_SIZE * np.linalg.norm(phi, axis=1) / np.linalg.norm(tags, axis=1)
+        return np.c_[phi, lengths[:, None] * tags]
 
     def expand(self, w: Array) -> tuple[Array, Array]:
-        return self.points[self._pivots], solve_triangular(self.L[self._pivots], w, lower=True, trans="T")
+        triangle = self.L[self._pivots]
+        return self.points[self._pivots], solve_triangular(triangle, w[:-TAGS], lower=True, trans="T")
+
+    @property
+    def complete(self) -> bool:
+        """Whether the factor has every direction that the points can span."""
+        rank, features = len(self._pivots), getattr(self.kernel, "features", None)
+        return rank == len(self._row_of) or (features is not None and rank == features(self.points[:1]).size)
 
 
 class Features:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, cast
 import cvxpy as cp
 import numpy as np
 
+from .._convex import shortcoming
 from .._kernels import diagonal
 from .._problem import (
     DEFAULT_TOL,
@@ -22,7 +23,6 @@ from .._problem import (
 from .._support import Array, valid
 from ._coordinates import Coordinates, Features
 from ._finish import finish
-from ._parts import shortcoming
 from ._sides import Dual, Primal
 from ._variant import Extensible
 
@@ -56,7 +56,7 @@ class Model(Extensible):
         coordinates: Coordinates | None = None,
     ) -> None:
         named = {v.name(): v for part in (objective, *constraints.values()) for v in part.variables()}
-        side: Primal | Dual = Dual(instance, named.get("alpha"))
+        side: Primal | Dual = Dual(instance, named.get("alpha"), objective, constraints)
         if "alpha" not in named:
             coordinates = coordinates or Features(instance.kernel, instance.points)
             side = Primal(instance, coordinates, named.get("w"), named.get("b"))

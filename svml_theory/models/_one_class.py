@@ -6,11 +6,11 @@ import cvxpy as cp
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._convex import factor
 from .._kernels import KernelLike, as_kernel
 from .._problem import DEFAULT_TOL, OneClassSolution, checked_price, one_class_solution
 from .._support import valid
-from ._factor import factor, require_small
-from ._parts import NamedProblem, box, slack_terms
+from ._parts import NamedProblem, box, require_small, slack_terms
 
 
 class OneClassModel(NamedProblem):
@@ -26,6 +26,9 @@ class OneClassModel(NamedProblem):
     ) -> None:
         super().__init__(objective, constraints)
         self._data, self._sphere = data, sphere
+
+    def _about(self) -> str:
+        return f"of {self._data.n} rows, {self._data.kernel!r}, C={self._data.C:g}"
 
     def solve(
         self, solver: str | None = cp.CLARABEL, *, tol: float = DEFAULT_TOL, **options: Any

@@ -1,17 +1,26 @@
 """What every model here shares: the terms that a hard margin drops, names, and the call to a solver."""
 
 import contextlib
-import warnings
-from collections.abc import Iterator
 from typing import Any
 
 import cvxpy as cp
 import numpy as np
 
+from .._convex import CLARABEL_OPTIONS, ignoring_status, solver_name
 from .._support import Array
 
-# Far tighter than Clarabel's 1e-8: the certificate multiplies each error in a margin by C.
-CLARABEL_OPTIONS = {"tol_gap_abs": 1e-14, "tol_gap_rel": 1e-12, "tol_feas": 1e-12}
+MAX_ROWS = 5000  # the shifted Gram matrix is then 0.8 GB, and a solve can take an hour
+MAX_SPAN = 3 * MAX_ROWS + 1  # room for a shift with two points a row
+
+
+def require_small(n: int, spanning: int = 0) -> None:
+    advice = "use the fast solver, svml_theory.solve"
+    if n > MAX_ROWS:
+        raise ValueError(
+            f"X has {n:,} rows, and the kernel reference models take at most {MAX_ROWS:,}; {advice}"
+        )
+    if spanning > MAX_SPAN:
+        raise ValueError(f"X, c and also have {spanning:,} points, and the limit is {MAX_SPAN:,}; {advice}")
 
 
 def slack_terms(C: Array) -> tuple[Any, Any, dict[str, cp.Constraint]]:
@@ -30,22 +39,6 @@ def box(alpha: cp.Variable, C: Array) -> dict[str, cp.Constraint]:
     return {"lower": alpha >= 0} | ({"upper": alpha[finite] <= C[finite]} if len(finite) else {})
 
 
-def solver_name(solver: Any) -> str:
-    """cvxpy's name for it. None is Clarabel, since cvxpy's own choice for these problems is too rough."""
-    name = cp.CLARABEL if solver is None else str(solver).upper()
-    if name not in cp.installed_solvers():
-        raise ValueError(f"solver must be one of {cp.installed_solvers()}, not {solver!r}")
-    return name
-
-
-@contextlib.contextmanager
-def ignoring_status() -> Iterator[None]:
-    """The caller judges the answer, whatever the solver thinks of it."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Solution may be inaccurate")
-        yield
-
-
 def solve_precisely(problem: cp.Problem, solver: str = cp.CLARABEL, **options: Any) -> None:
     """Solve to the last digits if the solver can."""
     options = {"solver": solver, "warm_start": False} | options  # or cvxpy reuses the last solve's settings
@@ -55,11 +48,6 @@ def solve_precisely(problem: cp.Problem, solver: str = cp.CLARABEL, **options: A
                 problem.solve(**CLARABEL_OPTIONS | options)
                 return
         problem.solve(**options)
-
-
-def shortcoming(answer: Any) -> tuple[bool, float]:
-    """A key that sorts answers from the nearest to being certified."""
-    return not answer.certificate.feasible, abs(answer.certificate.gap) + answer.certificate.rounding
 
 
 class NamedProblem:
@@ -75,6 +63,15 @@ class NamedProblem:
 
     def __str__(self) -> str:
         return str(self.problem)
+
+    def __repr__(self) -> str:
+        sense = "minimise" if isinstance(self.problem.objective, cp.Minimize) else "maximise"
+        over = ", ".join(f"{name}[{v.size}]" if v.shape else name for name, v in self.variables.items())
+        subject = f" subject to {', '.join(self.constraints)}" if self.constraints else ""
+        return f"<{type(self).__name__} {self._about()}: {sense} over {over}{subject}>"
+
+    def _about(self) -> str:
+        raise NotImplementedError
 
     def _parts(self) -> list[Any]:
         return [self.problem.objective, *self.problem.constraints, *self.constraints.values()]

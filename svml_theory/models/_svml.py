@@ -4,12 +4,12 @@ import cvxpy as cp
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._convex import factor
 from .._problem import Instance
 from .._support import Array, valid
 from ._coordinates import Span
-from ._factor import factor, require_small
 from ._model import Model
-from ._parts import box, slack_terms
+from ._parts import box, require_small, slack_terms
 
 
 def linear_primal(instance: Instance) -> Model:

@@ -10,23 +10,22 @@ import cvxpy as cp
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._convex import CLARABEL_ATTEMPTS, ZERO_ADVICE, shortcoming
 from .._problem import DEFAULT_TOL, Certificate, Instance, NotCertifiedWarning
 from .._support import Array, valid
 from .._surface import Surface
+from ._attained import attained
 from ._conic import SOLVERS, ConicAnswer, solve_conic
-from ._parts import CLARABEL_OPTIONS, NamedProblem, shortcoming
-from ._sides import Dual, Primal
+from ._parts import NamedProblem
+from ._sides import USE_PROGRAM, Dual, Primal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# Tried in turn until one is certified. The second regularises less, which a large C needs.
-CLARABEL_ATTEMPTS: tuple[dict[str, float], ...] = (
-    CLARABEL_OPTIONS,
-    CLARABEL_OPTIONS | {"static_regularization_constant": 1e-12},
-    {},
+DOUBT_ADVICE = (
+    " Constraints may nearly repeat or leave no room, as at two points very close together, or nothing may "
+    "bound the norm of w. svml_theory.symbolic.Program takes derivatives of φ, and its bounds are strict."
 )
-ZERO_ADVICE = " No relative gap applies to an optimum of 0: add 1 to the objective."
 
 
 class Extensible(NamedProblem):
@@ -40,6 +39,10 @@ class Extensible(NamedProblem):
         super().__init__(objective, constraints)
         self.instance: Instance = side.instance
         self._side = side
+
+    def _about(self) -> str:
+        instance = self.instance
+        return f"of {instance.n} rows, {instance.kernel!r}, t={instance.t:g}, C={instance.C:g}"
 
     def f(self, Z: ArrayLike) -> cp.Expression:
         """w·φ(z) + b for each row, as a cvxpy expression. For the primal models.
@@ -102,6 +105,12 @@ class Extensible(NamedProblem):
         variant = Variant(self._side, objective or self.problem.objective, kept | dict(constraints))
         if not variant.problem.is_dcp() or variant.problem.is_mixed_integer():
             raise ValueError("the variant is not convex by cvxpy's rules, so no duality gap could certify it")
+        names = [variable.name() for variable in variant.problem.variables()]
+        if shared := [name for name in variant.variables if names.count(name) > 1]:
+            raise ValueError(
+                f"two variables are named {shared[0]}. Rename one if it is yours. The parts of two models "
+                f"cannot be joined, since each has its own coordinates. {USE_PROGRAM}"
+            )
         return variant
 
 
@@ -165,6 +174,8 @@ class Variant(Extensible):
 
         Raises
         ------
+        ValueError
+            If the answer would depend on the basis of w, or a dual's would not determine its surface.
         cvxpy.SolverError
             If the solver returns no answer, as for an infeasible or unbounded variant.
 
@@ -188,7 +199,7 @@ class Variant(Extensible):
         if not answers:
             raise cp.SolverError(f"{solver} found no answer to the variant, which it calls {status}")
         best = min(answers, key=shortcoming)
-        advice = ZERO_ADVICE if abs(best.objective) < tol else ""
+        advice = ZERO_ADVICE if abs(best.objective) < tol else DOUBT_ADVICE * (not best.certificate.decided)
         warnings.warn(f"The answer is {best.certificate}.{advice}", NotCertifiedWarning, stacklevel=2)
         return best
 
@@ -197,8 +208,12 @@ class Variant(Extensible):
         if missing := [variable.name() for variable in self._side.variables if variable.id not in mentioned]:
             raise ValueError(f"the variant does not mention {missing[0]}, so it defines no surface")
         certificate = conic.certificate(self.problem.objective, tol)
-        surface = self._side.surface(self.constraints)
-        lost = self._side.rounding(surface, conic, abs(certificate.primal) or 1.0)
+        surface = self._side.surface(self.problem)
+        blur, lost = self._side.rounding(surface, conic, self.problem)
+        if certificate.optimal:  # so far, only to first order
+            sign = 1 if isinstance(self.problem.objective, cp.Minimize) else -1
+            lost += max(attained(conic, blur) - sign * certificate.primal, 0)
+        rounding = certificate.rounding + lost / (abs(certificate.primal) or 1)
+        certificate = replace(certificate, rounding=rounding)
         values = {name: np.array(variable.value) for name, variable in self.variables.items()}
-        certificate = replace(certificate, rounding=certificate.rounding + lost)
         return VariantSolution(surface, float(self._side.epsilon.value), values, certificate)

@@ -10,9 +10,9 @@ import pytest
 from scipy.sparse import csr_array
 
 from svml_theory import Instance, Linear, Surface, models
-from svml_theory.models._cones import curved_breach
+from svml_theory._convex import LEFT_OUT
+from svml_theory.models._cones import curved_breach, inward_directions
 from svml_theory.models._conic import EPS, ConicAnswer
-from svml_theory.models._factor import LEFT_OUT
 
 
 def cones(**sizes):
@@ -55,7 +55,7 @@ def answer(x, z, P=0.5, q=3.0, stated=0.0):
     """min ½Px² + qx + 5  s.t.  0x = 0,  −x/8 ≤ −1/2. The optimum is 21, at x = 4 and z = (0, 40)."""
     A, b, x, z = csr_array([[0], [-0.125]]), np.array([0, -0.5]), np.array([x]), np.array([0, z])
     conic = ConicAnswer(
-        csr_array([[P]]), np.array([q]), 5, A, b, cones(zero=1, nonneg=1), {}, "", x, 0 * b, z
+        csr_array([[P]]), np.array([q]), 5, A, b, cones(zero=1, nonneg=1), {}, "", x, 0 * b, z, None
     )
     return conic.certificate(cp.Minimize(P * x[0] ** 2 / 2 + q * x[0] + 5 + stated), 1e-6)
 
@@ -89,29 +89,16 @@ def test_a_constant_objective_has_an_absolute_gap():
     assert answer(5.0, 7.0, P=0, q=0, stated=0.25).gap == 0.25
 
 
-TWO_POINTS = Instance([[0.0], [3.0]], [4.0], 0.5, 10, Linear())
-
-
-@pytest.mark.parametrize(("w", "drift"), [(2.0, 0.5 / 7), (-0.25, 0.5)])
-def test_what_a_primal_variant_may_lose(w, drift):
-    model = models.linear_primal(TWO_POINTS)
-    model.variables["w"].value, model.variables["b"].value = np.array([w]), -1.0 if w > 0 else 0.5
-    b, conic = float(model.variables["b"].value), SimpleNamespace(pull_on=lambda variable: (3.0, 5.0))
-    assert model._side.rounding(Surface(Linear(), [[1]], [w], b + 0.5), conic, 7) == pytest.approx(2 * drift)
-    assert model._side.rounding(Surface(Linear(), [[1]], [w], b), conic, 7) / LEFT_OUT == pytest.approx(
-        9 / 70
-    )
+@pytest.mark.parametrize("kind", [{"soc": [3]}, {"psd": [3]}, {"exp": 1}, {"p3d": [0.1]}])
+@pytest.mark.parametrize("by_columns", [True, False])
+def test_a_unit_ball_round_the_inward_direction_lies_in_the_cone(kind, by_columns):
+    (centre,) = inward_directions(cones(**kind), by_columns=by_columns)
+    for step in np.random.default_rng(0).normal(size=(200, len(centre))):
+        point = centre + step / np.linalg.norm(step)
+        assert curved_breach(point, cones(**kind), dual=False, by_columns=by_columns) == 0
 
 
 def test_what_a_dual_variant_may_lose():
-    model = models.kernel_dual(TWO_POINTS)
+    model = models.kernel_dual(Instance([[0.0], [3.0]], [4.0], 0.5, 10, Linear()))
     model.variables["alpha"].value = np.array([1.0, 0, 0, 1])  # on copies of norm at most 2 and 5
-    assert model._side.rounding(None, None, 3) / LEFT_OUT == pytest.approx(49 / 6)
-
-
-def test_the_pull_on_a_variable():
-    u, v = cp.Variable(2), cp.Variable()
-    A, P, none = csr_array([[9, 3, 4], [9, 0, 1]]), csr_array(np.diag([0.0, 7, 5])), np.zeros(3)
-    conic = ConicAnswer(P, none, 0, A, none, cones(), {v.id: 0, u.id: 1}, "", none, none, np.array([2, -3]))
-    assert (conic.pull_on(u), conic.pull_on(v)) == ((13, 5), (45, 1))
-    assert replace(conic, columns={}).pull_on(u) == (0, 1)
+    assert model._side.rounding(None, SimpleNamespace(b=[]), None)[1] / LEFT_OUT == pytest.approx(49 / 2)

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from svml_theory import RBF, Instance, Linear, Polynomial, Shift, Solution, models, solve
+from svml_theory._convex import shortcoming
 from svml_theory._support.synthetic import circle
 from svml_theory.models import _finish, _model, _parts
 
@@ -153,7 +154,7 @@ def test_a_finishing_warning_names_the_callers_line(monkeypatch):
 def test_the_answer_nearest_to_a_certificate_is_feasible_and_has_little_gap_and_rounding():
     def key(feasible, gap, rounding):
         certificate = SimpleNamespace(feasible=feasible, gap=gap, rounding=rounding)
-        return _parts.shortcoming(SimpleNamespace(certificate=certificate))
+        return shortcoming(SimpleNamespace(certificate=certificate))
 
     assert key(True, 1e-3, 0) < key(True, -1e-4, 1e-2) < key(False, 0, 0)
 

@@ -6,19 +6,7 @@ from scipy.linalg.lapack import dpstrf
 from .._kernels import require_positive_semidefinite
 from .._support import Array, Indices
 
-MAX_ROWS = 5000  # the shifted Gram matrix is then 0.8 GB, and a solve can take an hour
-MAX_SPAN = 3 * MAX_ROWS + 1  # room for a shift with two points a row
 LEFT_OUT = 8 * float(np.finfo(float).eps)  # of each K(x, x); the factorisation's own rounding is as large
-
-
-def require_small(n: int, spanning: int = 0) -> None:
-    advice = "use the fast solver, svml_theory.solve"
-    if n > MAX_ROWS:
-        raise ValueError(
-            f"X has {n:,} rows, and the kernel reference models take at most {MAX_ROWS:,}; {advice}"
-        )
-    if spanning > MAX_SPAN:
-        raise ValueError(f"X, c and also have {spanning:,} points, and the limit is {MAX_SPAN:,}; {advice}")
 
 
 def pivoted_factor(K: Array) -> tuple[Array, Indices]:
@@ -33,3 +21,12 @@ def pivoted_factor(K: Array) -> tuple[Array, Indices]:
 
 def factor(K: Array) -> Array:
     return pivoted_factor(K)[0]
+
+
+def least_singular_value(rows: Array) -> float:
+    """A lower bound on it, which is positive only if the rows are independent. Infinite for no rows."""
+    if not len(rows) or len(rows) > rows.shape[1]:
+        return 0.0 if len(rows) else np.inf
+    values = np.linalg.svd(rows, compute_uv=False)
+    # LAPACK's values are those of a matrix within a modest multiple of the roundoff.
+    return max(float(values[-1] - max(rows.shape) * LEFT_OUT * values[0]), 0.0)

@@ -1,0 +1,10 @@
+from ._factor import LEFT_OUT as LEFT_OUT
+from ._factor import factor as factor
+from ._factor import least_singular_value as least_singular_value
+from ._factor import pivoted_factor as pivoted_factor
+from ._solvers import CLARABEL_ATTEMPTS as CLARABEL_ATTEMPTS
+from ._solvers import CLARABEL_OPTIONS as CLARABEL_OPTIONS
+from ._solvers import ZERO_ADVICE as ZERO_ADVICE
+from ._solvers import ignoring_status as ignoring_status
+from ._solvers import shortcoming as shortcoming
+from ._solvers import solver_name as solver_name
