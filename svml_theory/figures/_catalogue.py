@@ -9,7 +9,6 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import check_is_fitted
 
 from .._clustering import SurfaceClusterer
 from .._files import write_all
@@ -19,7 +18,7 @@ from . import _idea, _lessons, _risk, _theory
 from ._comparisons import COMPARISONS, LEARNED, SETTINGS, Study, settings_of
 from ._look import LINES, Style, look
 from ._page import Page
-from ._panels import Model, draw_panels, surface_of
+from ._panels import Model, draw_panels, drawable, surface_of
 
 FIXED: dict[str, Callable[[], Page]] = {
     "idea": _idea.idea,
@@ -76,7 +75,7 @@ def draw(
 
 
 def panels(
-    models: Mapping[str, Model | Sequence[Model]],
+    models: Mapping[str, Any],
     *,
     columns: Sequence[str] | None = None,
     width: float | str = "page",
@@ -87,20 +86,19 @@ def panels(
     Parameters
     ----------
     models : mapping
-        For each panel's title a fitted surface estimator or clusterer, or a list of up to six
-        surface estimators in the plane, which then share the panel.
+        For each panel's title a fitted estimator or clusterer, a `Surface`, or the answer of a solver, a
+        variant or a `Program`. Up to six surfaces in the plane may share a panel, as a list.
     columns, width, style
         As for `draw`.
     """
     listed = {title: [*each] if isinstance(each, Sequence) else [each] for title, each in models.items()}
     if not listed or not all(0 < len(each) <= LINES for each in listed.values()):
         raise ValueError(f"give at least one panel, and from 1 to {LINES} models for each")
+    listed = {
+        title: [drawable(m, place) for place, m in enumerate(each, 1)] for title, each in listed.items()
+    }
     every = [model for each in listed.values() for model in each]
-    for model in every:
-        if not isinstance(model, Model):
-            raise TypeError(f"a panel takes this package's estimators and clusterers, not {model!r}")
-        check_is_fitted(model, "surface_")
-    counts = {surface_of(model).n_features_in_ for model in every}
+    counts = {surface_of(model).X_fit_.shape[1] for model in every}
     if len(counts) > 1:
         raise ValueError("the models were fitted to different numbers of columns")
     labels = _labels(getattr(every[0], "feature_names_in_", None) if columns is None else columns, *counts)

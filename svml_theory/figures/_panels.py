@@ -1,23 +1,26 @@
 """Fitted surfaces and clusterers, side by side on the same axes."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from inspect import ismethod
 from itertools import cycle
 from typing import Any
 
 import numpy as np
 from matplotlib import rcParams
 from matplotlib.axes import Axes
+from sklearn.utils.validation import check_is_fitted
 
 from .._clustering import SurfaceClusterer
-from .._estimators import SurfaceEstimator, unjudged
+from .._estimators import SurfaceEstimator, fit_unjudged
 from .._learned import AutoSVML
 from .._plotting import DARK_AND_LIGHT, MARKERS, draw_mesh, draw_surface, frame, label_axes, scatter
+from .._problem import Solution
 from .._support import Array, Indices, sample, spread
+from .._surface import Surface
 from . import _look
 from ._captions import RULES, follows_curves, heading, legend_entry, ranges
 from ._page import Page
-
-Model = SurfaceEstimator | SurfaceClusterer
 
 MARGIN = 0.35  # round the rows, in units of their spread: room for the branches that leave them
 FLATTEST, TALLEST = 0.5, 1.25  # a panel's height over its width
@@ -27,7 +30,39 @@ FEWEST_FOR_A_CURVE = 10
 RESOLUTION = 60  # of a mesh in space: finer triangles would be smaller than a printer's dot or two
 
 
-def surface_of(model: Model) -> SurfaceEstimator:
+@dataclass
+class Bare:
+    """A surface that no estimator fitted, with what a panel reads of an estimator."""
+
+    surface_: Surface
+    label: str
+    _PLOT_TRIMMED = False
+
+    @property
+    def X_fit_(self) -> Array:
+        return self.surface_.X
+
+
+Fitted = SurfaceEstimator | Bare
+Model = Fitted | SurfaceClusterer
+
+
+def drawable(thing: Any, place: int) -> Model:
+    """An estimator or a clusterer as it is, and the surface of anything else that has one."""
+    if isinstance(thing, SurfaceEstimator | SurfaceClusterer):
+        check_is_fitted(thing, "surface_")
+        return thing
+    surface = getattr(thing, "surface", thing)
+    surface = surface() if ismethod(surface) else surface
+    if not isinstance(surface, Surface):
+        raise TypeError(
+            f"a panel takes this package's estimators and clusterers, an answer or a Surface, not {thing!r}"
+        )
+    kind = "SVML" if isinstance(thing, Solution) else "surface" if thing is surface else "variant"
+    return Bare(surface, f"{place}: {kind}")
+
+
+def surface_of(model: Model) -> Fitted:
     return model.surface_ if isinstance(model, SurfaceClusterer) else model
 
 
@@ -39,7 +74,9 @@ def draw_panels(panels: Mapping[str, Sequence[Model]], names: Sequence[str]) -> 
         (frame_plane if planar else _frame_space)(ax, X)
         label_axes(ax, names)
         first = models[0]
-        ax.set_title(title if len(models) > 1 else heading(title, first), parse_math=False)
+        ax.set_title(
+            title if len(models) > 1 or isinstance(first, Bare) else heading(title, first), parse_math=False
+        )
         if isinstance(first, SurfaceClusterer):
             _draw_clusters(ax, first)
         elif not planar:
@@ -47,7 +84,8 @@ def draw_panels(panels: Mapping[str, Sequence[Model]], names: Sequence[str]) -> 
         else:
             for index, model in enumerate(models):
                 alone = {"label": None, "color": _look.ink()} if overlaid else {"label": "surface"}
-                own = {"label": legend_entry(model)} if len(models) > 1 else alone
+                entry = model.label if isinstance(model, Bare) else legend_entry(model)
+                own = {"label": entry} if len(models) > 1 else alone
                 _draw_curve(ax, surface_of(model), **_look.line(index, **own))
             draw_rows(ax, first.X_fit_)
     if planar:
@@ -100,14 +138,14 @@ def _ems(ax: Any) -> float:
     return 72 * rcParams["figure.figsize"][0] / ax.get_gridspec().ncols / rcParams["font.size"]
 
 
-def _draw_curve(ax: Axes, model: SurfaceEstimator, **style: Any) -> None:
+def _draw_curve(ax: Axes, model: Fitted, **style: Any) -> None:
     if model._PLOT_TRIMMED:
         draw_mesh(ax, model.surface_.mesh(), **style)
     else:
         draw_surface(ax, model.surface_, **style)
 
 
-def _draw_in_space(ax: Axes, model: SurfaceEstimator) -> None:
+def _draw_in_space(ax: Axes, model: Fitted) -> None:
     mesh = model.surface_.mesh(trim=model._PLOT_TRIMMED, resolution=RESOLUTION)
     alpha = None if model._PLOT_TRIMMED else 0.6  # a stray sheet must not hide the data
     draw_mesh(ax, mesh, rows=model.X_fit_, color=_look.colour(5), alpha=alpha, label="surface")
@@ -142,14 +180,12 @@ def _surfaces(model: SurfaceClusterer) -> Iterator[tuple[Indices, SurfaceEstimat
     """
     X = surface_of(model).X_fit_
     if not follows_curves(model) or X.shape[1] == 3:
-        yield np.arange(len(X)), surface_of(model)
+        yield np.arange(len(X)), model.surface_
         return
     for label in range(model.n_clusters_):
         rows = np.flatnonzero(model._point_labels == label)
         if len(rows) >= FEWEST_FOR_A_CURVE:
-            with unjudged():
-                own = AutoSVML().fit(X[rows])
-            yield rows, own
+            yield rows, fit_unjudged(AutoSVML(), X[rows])
 
 
 def _marker_area(ax: Axes, X: Array) -> float:

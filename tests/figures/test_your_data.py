@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.colors import to_rgb
+from matplotlib.contour import ContourSet
 
-from svml_theory import OCSVM, SVML, SVMLC, PoorFitWarning
+from svml_theory import OCSVM, RBF, SVML, SVMLC, Instance, PoorFitWarning, models, solve
 from svml_theory._support import spread, synthetic
 from svml_theory.figures import draw, panels
 
@@ -92,6 +93,15 @@ def test_panels_takes_the_users_own_models():
     assert headings(figure)[:2] == ["Mine Polynomial, C = 100, t = 0.01", "Both"]
     assert headings(figure)[2].startswith("Cut, 2 clusters")
     assert "OCSVM: C = 1, σ = 2" in legend(figure)
+
+
+def test_panels_takes_answers_and_surfaces():
+    instance = Instance(RING, [0, 0], 0.05, 100, RBF(0.9))
+    plain, variant = solve(instance), models.kernel_primal(instance).extend().solve()
+    figure = panels({"Mine": variant, "Bare": plain.surface, "Both": [plain, variant]})
+    assert headings(figure) == ["Mine", "Bare", "Both"]
+    assert {"1: SVML", "2: variant"} <= {*legend(figure)}
+    assert [sum(isinstance(drawn, ContourSet) for drawn in ax.collections) for ax in figure.axes] == [1, 1, 2]
 
 
 def test_curves_that_share_a_panel_differ_without_colour():

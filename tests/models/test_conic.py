@@ -1,7 +1,6 @@
 """The certificate of a variant, on problems small enough to work by hand."""
 
 import math
-from dataclasses import replace
 from types import SimpleNamespace
 
 import cvxpy as cp
@@ -9,7 +8,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from svml_theory import Instance, Linear, Surface, models
+from svml_theory import Instance, Linear, models
 from svml_theory._convex import LEFT_OUT
 from svml_theory.models._cones import curved_breach, inward_directions
 from svml_theory.models._conic import EPS, ConicAnswer

@@ -12,7 +12,9 @@ from svml_theory.models._coordinates import TAGS, Span
 def test_the_span_is_judged_alike_in_any_unit(unit):
     span = Span(Linear(), unit * np.array([[1.0, 2, 0], [3, 1, 0]]))
     inside = unit * np.array([[0.7, -0.3, 0]])
-    assert span.phi(inside) @ span.phi(span.points).T == pytest.approx(inside @ span.points.T, rel=1e-12, abs=0)
+    assert span.phi(inside) @ span.phi(span.points).T == pytest.approx(
+        inside @ span.points.T, rel=1e-12, abs=0
+    )
     with pytest.raises(ValueError, match="outside the span"):
         span.phi(inside + unit * np.array([0, 0, 1e-4]))
 
