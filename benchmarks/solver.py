@@ -39,6 +39,12 @@ def normal(n: int, seed: int) -> Array:
     return np.random.default_rng(seed).normal(size=(n, 30))
 
 
+def bean(n: int, seed: int) -> Array:
+    rng = np.random.default_rng(seed)
+    theta = rng.uniform(0, 2 * np.pi, n)
+    return np.c_[np.sin(theta), np.cos(theta) + 0.4 * np.cos(2 * theta)] + rng.normal(0, 0.01, (n, 2))
+
+
 class Work(NamedTuple):
     points: Callable[[int, int], Array]
     n: int
@@ -60,6 +66,7 @@ WORKS = [
     Work(lissajous, 2000, 1e5, 0.8, ("libsvm",)),
     Work(circle, 2000, 100, 0.9, ("libsvm",)),
     Work(lissajous, 2000, 100, 0.05, ("libsvm",), turns=1),
+    Work(bean, 2000, 100, 0.05, ("libsvm",), turns=1),
     Work(digits, 1797, 1e5, 4, ("libsvm",)),
     Work(normal, 2500, 100, 30**0.5, ("libsvm",), turns=1),
     Work(normal, 5000, 100, 30**0.5, ("libsvm",), turns=1),
@@ -94,9 +101,9 @@ def race(work: Work) -> Array:
     return np.median(np.min(turns, axis=1), axis=0)
 
 
-def path_seconds(seed: int, warm: bool) -> float:
+def path_seconds(seed: int, warm: bool, n: int = 5000) -> float:
     """For 20 values of C, each started from the last solution if `warm`."""
-    instance, solution = Work(lissajous, 5000, 100, 0.3).instance(5000, seed), None
+    instance, solution = Work(lissajous, n, 100, 0.3).instance(n, seed), None
     start = time.perf_counter()
     for C in np.geomspace(100, 1e5, 20):
         solution = solve(replace(instance, C=C), start=solution if warm else None)

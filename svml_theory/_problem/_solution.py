@@ -3,7 +3,7 @@
 import warnings
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -43,6 +43,7 @@ class Solution:
     alpha: Array
     b: float
     certificate: Certificate
+    _HANDED_ON: ClassVar[str] = "_for_next_start"  # where a solver may leave work that it can use again
 
     def __init__(
         self, instance: Instance, alpha: ArrayLike, b: float | None = None, tol: float = DEFAULT_TOL
@@ -60,6 +61,9 @@ class Solution:
             w_dots += instance.t * self.alpha.sum() * instance.shift_dots
             b = midpoint_intercept(w_dots, self.epsilon, instance.sample_weight)
         return b if np.isfinite(b) else 0.0  # w overflows, as the certificate will say
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != self._HANDED_ON}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)

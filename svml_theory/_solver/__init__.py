@@ -5,6 +5,7 @@ from .._support import one_blas_thread, valid
 from ._memory import MemoryGuard
 from ._progress import Progress
 from ._rounds import maximise_dual
+from ._working_set import Whole
 
 
 def solve(
@@ -51,9 +52,13 @@ def solve(
         raise ValueError(f"start must be a Solution or None, not {type(start).__name__}")
     if start is not None and start.instance.n != instance.n:
         raise ValueError(f"start is a solution for {start.instance.n:,} rows, but X has {instance.n:,}")
+    # A path hands its factor on, so that only the newest solution on it holds that memory.
+    whole = vars(start).pop(Solution._HANDED_ON, Whole()) if start else Whole()
     with one_blas_thread():
-        alpha, b = maximise_dual(instance, tol, guard, start, Progress() if verbose else None)
+        alpha, b = maximise_dual(instance, tol, guard, whole, start, Progress() if verbose else None)
         solution = Solution(instance, alpha, b, tol)
+    if start:
+        vars(solution)[Solution._HANDED_ON] = whole
     if verbose:
         print(solution.certificate, flush=True)
     return warn_unless_certified(solution)

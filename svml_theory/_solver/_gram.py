@@ -1,4 +1,4 @@
-"""The Gram matrix G of the rows' parts across the shift: computed on demand, held whole, or factored."""
+"""The Gram matrix G of the rows' parts across the shift: on demand, held whole or as a band, or factored."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from scipy.linalg.blas import dsymv, dtrsm
 
 from .._kernels import Kernel
 from .._support import Array, Indices
+from ._band import BandedGram
 from ._lapack import Inverse, inverse, pivoted
 
 EPS = float(np.finfo(float).eps)
@@ -56,6 +57,11 @@ class KernelGram:
     def dense(self) -> "DenseGram":
         tiny = 1e-100 * self.squares.max()  # far below rounding, but it keeps slow subnormal numbers out
         return DenseGram(_lower_triangle(len(self.X), lambda rows, columns: self.block(rows, columns) + tiny))
+
+    def held(self) -> "DenseGram | BandedGram":
+        dense = self.dense()
+        # Entries this small are lost in the rounding of any sum that holds one of the diagonal.
+        return BandedGram.of(dense.lower, EPS / 16 * self.squares.min()) or dense
 
     def seems_low_rank(self) -> bool:
         """Whether the Gram matrix of a small sample is already singular."""
@@ -164,7 +170,8 @@ class ThinGram:
         return multiply
 
 
-Gram = KernelGram | DenseGram | ThinGram
+HeldGram = DenseGram | BandedGram  # a system in it costs a factorisation of its own
+Gram = KernelGram | HeldGram | ThinGram
 
 
 def _lower_triangle(size: int, block: Callable[[slice, slice], Array]) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 from .._problem import Instance
 from ._dual import count
 from ._rounds import maximise_dual
+from ._working_set import Whole
 
 BYTES_PER_ENTRY = 3 * 8  # the working set's Gram matrix, the rows taken from it, and their factor
 PILOT_SIZES = (375, 750, 1500)  # two doublings show a trend, and take about a second
@@ -46,7 +47,7 @@ def _forecast_working_rows(instance: Instance) -> int:
     free = []
     for size in PILOT_SIZES:
         pilot = replace(instance.subset(order[:size]), C=instance.C * len(order) / size)
-        alpha, _ = maximise_dual(pilot, PILOT_TOL, reserve=lambda rows: None)
+        alpha, _ = maximise_dual(pilot, PILOT_TOL, lambda rows: None, Whole())
         free.append(
             max(1, ((alpha > 0) & (alpha < np.tile(pilot.prices, 2))).reshape(2, -1).any(axis=0).sum())
         )

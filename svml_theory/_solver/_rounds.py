@@ -2,19 +2,21 @@
 
 import itertools
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 
 import numpy as np
 
 from .._problem import Instance, Solution, unmet_hard_margin
 from .._support import Array, Indices, Mask
 from ._dual import Dual, count
+from ._gram import Gram
 from ._origin import alpha_and_b, origin
 from ._precision import Precision
 from ._progress import Progress
 from ._subproblem import Subproblems
 from ._warm_start import warm_round
-from ._working_set import WorkingSet
+from ._working_set import Whole, WorkingSet
 
 AIM = 1e-4  # of `tol`: the last digits cost one Newton step, and users read α as well as the objective
 REDUCTION = 0.1  # of the worst violation in a round whose working set is yet to change: more would be wasted
@@ -24,10 +26,37 @@ COSTLY = 50  # with this many rows to each working row, a small support is worth
 PATIENCE = 8  # rounds that held every violator and left some, which only rounding can cause
 
 
+class Effort(Enum):
+    """How far a round solves its working set."""
+
+    ROUGH = auto()  # until the worst violation has fallen by REDUCTION, even a little outside the box
+    PARTIAL = auto()  # the same, but inside it
+    FULL = auto()
+    FINAL = auto()  # in full, on a working set that holds every violator: no further round should be needed
+
+
+@dataclass
+class Record:
+    """The best answer so far, for when rounding keeps the last one from being good enough."""
+
+    source: Gram  # stands in for a round's matrix, which must be freed
+    best: Dual | None = None
+    highest: float = -np.inf
+
+    def improved_by(self, answer: Dual, noise: float) -> bool:
+        if not answer.feasible:
+            return False
+        if self.best is None or answer.gap < self.best.gap:
+            self.best = replace(answer, gram=self.source)
+        before, self.highest = self.highest, max(self.highest, answer.value)
+        return answer.value > before + noise * answer.s
+
+
 def maximise_dual(
     instance: Instance,
     tol: float,
     reserve: Callable[[int], None],
+    whole: Whole,
     start: Solution | None = None,
     progress: Progress | None = None,
 ) -> tuple[Array, float]:
@@ -36,31 +65,26 @@ def maximise_dual(
     `reserve` is told the size of each dense working set before its matrix is formed.
     """
     zero, gram, precision = origin(instance, tol)
-    working_set, subproblems = WorkingSet(gram, reserve), Subproblems(precision)
+    working_set, subproblems = WorkingSet(gram, whole, reserve), Subproblems(precision)
     if start is not None and start.certificate.feasible and start.certificate.gap < 1:
         dual = _merged(zero, zero, *warm_round(instance, start, zero, working_set, subproblems))
     else:
         dual = zero.with_best_s()
         dual = replace(dual, b=-float(np.median(dual.f)))
 
-    best, highest, stalls, final = None, -np.inf, 0, False
+    record, effort, stalls = Record(gram), Effort.ROUGH, 0
     for number in itertools.count():
         dual = precision.aimed(dual)
-        answer, noise, improved = dual.with_best_s(), precision.noise(dual), False
+        answer, noise, late = dual.with_best_s(), precision.noise(dual), number >= ROUGH_ROUNDS
         if progress:
             progress(number, len(working_set.rows), answer)
-        if answer.feasible:
-            if instance.hard_margin and _unbounded(answer, precision):
-                raise unmet_hard_margin()
-            if answer.violations.max() <= noise or (
-                answer.gap < AIM * tol and answer.margin <= 1 + 2 * noise
-            ):
-                return alpha_and_b(instance, answer)
-            improved, highest = answer.value > highest + noise * answer.s, max(highest, answer.value)
-            best = replace(answer, gram=gram) if best is None or answer.gap < best.gap else best
+        if answer.feasible and instance.hard_margin and _unbounded(answer, precision):
+            raise unmet_hard_margin()
+        if _finished(answer, noise, tol):
+            return alpha_and_b(instance, answer)
+        improved, worst = record.improved_by(answer, noise), dual.violations.max()
 
-        worst, late = dual.violations.max(), number >= ROUGH_ROUNDS
-        if final and _all_within(dual.violations > noise, working_set.rows):
+        if effort is Effort.FINAL and _all_within(dual.violations > noise, working_set.rows):
             if (stalls := stalls + 1) > PATIENCE:
                 break
             if worst < tol:
@@ -68,17 +92,31 @@ def maximise_dual(
                 dual = precision.aimed(dual)
 
         # Rows that leave can come back for ever, so none leaves after a round that gained nothing.
-        working_set.renew(dual, dual.violations - noise, keep=not improved and (final or late))
-        rows = working_set.rows
-        entering = (dual.violations > noise) & ~dual.free
-        few = late or count(entering) < FEW * len(rows)
-        final = len(rows) == len(entering) or (few and _all_within(entering, rows))
-        part = dual.restricted(rows, working_set.gram)
-        exact = final or len(entering) > COSTLY * len(rows) or working_set.low_rank
-        part = subproblems.solve(part, 0 if exact else REDUCTION * worst, rough=not (exact or late))
-        dual = _merged(zero, dual, rows, part)
+        keep = not improved and (late or effort is Effort.FINAL)
+        working_set.renew(dual, dual.violations - noise, keep)
+        effort = _effort((dual.violations > noise) & ~dual.free, working_set, late)
+        target = REDUCTION * worst if effort in (Effort.ROUGH, Effort.PARTIAL) else 0
+        part = dual.restricted(working_set.rows, working_set.gram)
+        part = subproblems.solve(part, target, rough=effort is Effort.ROUGH)
+        dual = _merged(zero, dual, working_set.rows, part)
         del part  # with its matrix, before the next is formed
-    return alpha_and_b(instance, best or answer)
+    return alpha_and_b(instance, record.best or answer)
+
+
+def _finished(answer: Dual, noise: float, tol: float) -> bool:
+    return answer.feasible and (
+        answer.violations.max() <= noise or (answer.gap < AIM * tol and answer.margin <= 1 + 2 * noise)
+    )
+
+
+def _effort(entering: Mask, working_set: WorkingSet, late: bool) -> Effort:
+    """`entering` marks the rows that should leave their bounds."""
+    n, rows = len(entering), working_set.rows
+    if len(rows) == n or (_all_within(entering, rows) and (late or count(entering) < FEW * len(rows))):
+        return Effort.FINAL
+    if n > COSTLY * len(rows) or working_set.low_rank:
+        return Effort.FULL
+    return Effort.PARTIAL if late else Effort.ROUGH
 
 
 def _all_within(mask: Mask, rows: Indices) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ._dual import Dual, count
-from ._gram import DenseGram
+from ._gram import HeldGram
 from ._interior import interior_point
 from ._precision import Precision
 from ._proximal import Iterate, first_guess, proximal_points
@@ -41,7 +41,7 @@ class Subproblems:
             worst = max(dual.violations.max(), noise)
             tau = first_tau(dual) * dual.typical_multiplier / worst
             start = Iterate(dual, first_guess(dual, noise), max(tau, CARRY * self.easy_tau))
-        if not isinstance(dual.gram, DenseGram):
+        if not isinstance(dual.gram, HeldGram):
             return self._newton(start, target, rough)
         entering = count((dual.violations > noise) & ~dual.free)
         if not (self.degenerate and entering > MANY * size and BUDGET * size**3 > MIN_BUDGET / 2):
@@ -67,13 +67,13 @@ class Subproblems:
             last, steps = iterate, steps + 1
         self.easy_tau = (
             last.tau
-            if iterations <= EASY * steps and not self.degenerate and isinstance(start.dual.gram, DenseGram)
+            if iterations <= EASY * steps and not self.degenerate and isinstance(start.dual.gram, HeldGram)
             else 0.0
         )
         return last.dual
 
 
 def first_tau(dual: Dual) -> float:
-    if not isinstance(dual.gram, DenseGram):
+    if not isinstance(dual.gram, HeldGram):
         return TAU if dual.beta.any() else THIN_TAU
     return FREE_TAU if (np.abs(dual.beta) < dual.prices / 2).all() else TAU

@@ -1,7 +1,5 @@
 """The first round from an earlier solution, whose support says which rows will matter."""
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 
 from .._problem import Instance, Solution
@@ -10,10 +8,7 @@ from ._dual import Dual, count
 from ._origin import kept_rows
 from ._proximal import Iterate
 from ._subproblem import Subproblems, first_tau
-from ._working_set import MIN_BATCH, REUSE_FROM, Whole, WorkingSet
-
-# Only the newest instance on a path holds the factor, and it is freed with that instance.
-_factors: WeakKeyDictionary[Instance, Whole] = WeakKeyDictionary()
+from ._working_set import MIN_BATCH, REUSE_FROM, WorkingSet
 
 
 def warm_round(
@@ -22,10 +17,6 @@ def warm_round(
     """Solve on the old support and the rows that were nearest to joining it, from the old active set."""
     kept, prices = kept_rows(instance), zero.prices
     beta, old_prices = start.beta[kept], start.instance.prices[kept]
-    earlier = _factors.pop(start.instance, None)
-    if earlier and earlier.source.same_as(working_set.source):
-        working_set.whole = earlier
-    _factors[instance] = working_set.whole
     size, factor = count(beta) + max(count(beta), MIN_BATCH), working_set.whole.factor
     if factor and size >= REUSE_FROM and start.instance.t == instance.t:
         f = factor.dot(beta) + (1 + start.epsilon) * zero.along + start.b

@@ -29,17 +29,19 @@ REUSE_FROM = 600  # working rows, whose dense steps cost more than those on a fa
 class Whole:
     """The factor of every row, once there is one. A path of warm starts hands it on."""
 
-    source: KernelGram
+    source: KernelGram | None = None
     factor: ThinGram | None = None
 
 
 class WorkingSet:
     """Chooses each round's rows: all the free ones, a batch of violators, and the closest of the rest."""
 
-    def __init__(self, source: KernelGram, reserve: Callable[[int], None]) -> None:
+    def __init__(self, source: KernelGram, whole: Whole, reserve: Callable[[int], None]) -> None:
         self.source, self.reserve = source, reserve
         self.gram: Gram = source
-        self.whole = Whole(source)
+        if not (whole.source and whole.source.same_as(source)):
+            whole.source, whole.factor = source, None
+        self.whole = whole
         self.rows: Indices = np.arange(0)
         self.beta = np.zeros(0)  # of those rows, when they were chosen
         self.low_rank = len(source.X) > THIN_FROM and source.seems_low_rank()
@@ -75,7 +77,7 @@ class WorkingSet:
             rows = np.arange(n)
         elif size <= THIN_FROM or not self._factor(rows, size // (2 if self.low_rank else 4)):
             self.reserve(size)
-            self.gram = self.source.restricted(rows).dense()
+            self.gram = self.source.restricted(rows).held()
         self.rows, self.beta = rows, beta[rows]
 
     def _factor(self, rows: Indices, max_rank: int) -> bool:

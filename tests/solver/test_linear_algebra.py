@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from svml_theory import RBF, Instance, Polynomial, _solver, solve
 from svml_theory._solver import _lapack
+from svml_theory._solver._band import BandedGram
 from svml_theory._solver._origin import origin
 from svml_theory._support.synthetic import circle, lissajous
 
@@ -103,3 +104,15 @@ def test_a_solve_that_fails_restores_the_blas_thread_count(two_blas_threads):
     with pytest.raises(MemoryError):
         solve(INSTANCE, memory_limit_gb=1e-9)
     assert blas_threads() == {2}
+
+
+@pytest.mark.parametrize("rows", [np.arange(600), np.arange(1, 600, 3), np.array([5, 400]), np.array([7])])
+def test_a_band_multiplies_and_inverts_as_the_whole_matrix_does(rows):
+    X = circle(600, noise=0.01)
+    source = origin(Instance(X, X[0], 0.01, 100, RBF(0.03)), 1e-6)[1]
+    band, G = source.held(), source.block(rows, rows)
+    assert isinstance(band, BandedGram)
+    sides, ridge = np.random.default_rng(0).normal(size=(len(rows), 3)), np.linspace(0.1, 1, len(rows))
+    rounding = {"rtol": 0, "atol": 1e-12}  # of sums of a hundred terms near 1, at a condition under 1,000
+    np.testing.assert_allclose(band.restricted(rows).dot(sides[:, 0]), G @ sides[:, 0], **rounding)
+    np.testing.assert_allclose((G + np.diag(ridge)) @ band.inverse(rows, ridge)(sides), sides, **rounding)
