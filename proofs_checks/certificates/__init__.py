@@ -1,0 +1,1 @@
+"""The stored certificates, one file a claim. `python -m proofs_checks.certificates` finds them."""

@@ -1,0 +1,23 @@
+"""Certificates: proofs of polynomial goals that a short program can check, without Z3.
+
+`check.py` is that program, and defines them. All else here only looks for them, and need not be right.
+"""
+
+from typing import Any
+
+from ._goal import Goal
+from .check import Rejected, check_goal
+
+__all__ = ["LONG", "SHORT", "Goal", "Rejected", "check_goal", "find"]
+
+SHORT, LONG = 150_000, 2_000_000  # limits on the work for one goal
+
+
+def find(goal: Goal, limit: int = SHORT) -> list[Any] | None:
+    """A certificate that the checker has accepted, or None if none is found within the limit."""
+    from ._search import search  # checking a stored certificate needs none of its solvers
+
+    certificate = search(goal, limit)
+    if certificate is not None:
+        check_goal(goal.lines, certificate)
+    return certificate

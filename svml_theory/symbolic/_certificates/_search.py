@@ -1,0 +1,135 @@
+"""Look for a certificate: simplify, split into cases, and end each branch with an identity."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ._algebra import Poly, added, cofactor, factors, ratio, single, variable
+from ._derivation import Known, by_cases, lemma, summed, written
+from ._facts import Absurd, Case, Choice, Fact, comparisons, simplified
+from ._goal import Goal
+from ._guide import Guide, Satisfiable
+from ._identity import HIGH, LINEAR, LOW, identity
+from ._signs import Signs
+from ._work import OutOfWork, Work
+
+
+class Stuck(Exception):
+    pass
+
+
+def search(goal: Goal, limit: int) -> list[Any] | None:
+    """A certificate that is yet to be checked, or None."""
+    variables = {name: variable(number) for number, name in enumerate(goal.names)}
+    given = [fact for plain in goal.plain_facts for fact in _read(plain, variables)]
+    try:
+        absurdity = _Search(list(variables.values()), Work(limit)).refute(given)
+    except (OutOfWork, OverflowError, RecursionError, Satisfiable, Stuck):
+        return None
+    return written(absurdity, _origins(given), {x: goal.names[name] for name, x in variables.items()})
+
+
+def _read(plain: tuple[Any, ...], variables: dict[str, int]) -> list[Fact]:
+    kind, *operands = plain
+    if not operands:
+        return [Known("=" if kind == "and" else ">", Poly({}))]
+    if kind == "and":
+        return [fact for part in operands for fact in _read(part, variables)]
+    if kind == "or":
+        return [_choice([_read(part, variables) for part in operands])]
+    p = added(single(sum(variables[x] for x in names), ratio(c, 1)) for names, c in operands[0].items())
+    return [_choice([[Known(">", p)], [Known(">", -p)]]) if kind == "!=" else Known(kind, p)]
+
+
+def _choice(cases: list[list[Fact]]) -> Choice:
+    return Choice(Known("or", Poly({})), [Case(_origins(facts), facts) for facts in cases])
+
+
+def _origins(facts: Sequence[Fact]) -> list[Known]:
+    return [fact.origin if isinstance(fact, Choice) else fact for fact in facts]
+
+
+class _Search:
+    def __init__(self, variables: list[int], work: Work) -> None:
+        self.work, self.guide = work, Guide(variables, work)
+
+    def refute(self, facts: list[Fact]) -> Known:
+        try:
+            facts = simplified(facts, self.work)
+        except Absurd as absurd:
+            return absurd.absurdity
+        choices = [fact for fact in facts if isinstance(fact, Choice)]
+        for choice in choices:
+            if len(choice.open_cases) == 1:
+                return self._by_cases(choice, facts)
+        signs = Signs(comparisons(facts))
+        if found := identity(comparisons(facts), signs, [LINEAR], self.work):
+            return found
+        background = [fact for fact in comparisons(facts) if fact.p.is_variable]
+        others = [fact for fact in facts if fact not in background]
+        needed = self.guide.needed(others, background) or others
+        # A fact that Z3 can do without, such as a step of the proof, may still make the identity simpler.
+        selections = [needed] if needed == others else [needed, others]
+        for some in selections:
+            if found := self._by_a_choice(some, facts) or identity(comparisons(some), signs, LOW, self.work):
+                return found
+        if found := self._by_a_sign(comparisons(needed), signs, facts):
+            return found
+        for some in selections:
+            if found := identity(comparisons(some), signs, HIGH, self.work):
+                return found
+        raise Stuck
+
+    def _by_a_choice(self, some: Sequence[Fact], facts: list[Fact]) -> Known | None:
+        last_first = some[::-1]  # the claim comes last
+        for fact in sorted(last_first, key=_is_disequality):
+            if isinstance(fact, Choice):
+                return self._by_cases(fact, facts)
+            if fact.relation == "=" and len(factors(fact.p)) > 1:
+                return self._by_factors(fact, facts)
+        return None
+
+    def _by_a_sign(self, some: Sequence[Known], signs: Signs, facts: list[Fact]) -> Known | None:
+        """Split on the sign of a factor, which then cancels, or on whether a variable is 0."""
+        parts = [f for fact in reversed(some) if len(set(factors(fact.p))) > 1 for f in factors(fact.p)]
+        variables = [x for fact in reversed(some) for x in fact.p.variables if x in signs.of_variable]
+        for p in [*parts, *map(single, variables)]:
+            sign = signs.sign(p)
+            if not sign or sign.relation == ">=":
+                return self._by_lemma(sign.p if sign else p, facts)
+        return None
+
+    def _by_lemma(self, p: Poly, facts: list[Fact]) -> Known:
+        positive = lemma(">", p, lambda opposite: self.refute([*facts, opposite]))
+        return self.refute([*facts, positive])
+
+    def _by_cases(self, choice: Choice, facts: list[Fact]) -> Known:
+        branches = []
+        for case in choice.cases:
+            refutation = case.refutation or self.refute(_replaced(facts, choice, case.facts))
+            if not case.refutation and refutation.needs.isdisjoint(case.assumed):
+                return refutation
+            branches.append((case.assumed, refutation))
+        return by_cases(choice.origin, branches)
+
+    def _by_factors(self, product: Known, facts: list[Fact]) -> Known:
+        """f·g = 0, so f = 0, or else f² > 0 and g = 0."""
+        f = factors(product.p)[0]
+        g = cofactor(product.p, [f])
+
+        def otherwise(f_squared: Known) -> Known:
+            zero = lemma("=", g, lambda g_squared: summed([f_squared, g_squared], [product, -product.p]))
+            return self.refute(_replaced(facts, product, [f_squared, zero]))
+
+        return self.refute(_replaced(facts, product, [lemma("=", f, otherwise)]))
+
+
+def _is_disequality(fact: Fact) -> bool:
+    """p > 0 or −p > 0. Splitting it early would double the work, and most often p turns out to be 0."""
+    if isinstance(fact, Known):
+        return False
+    sides = [inner for case in fact.open_cases for inner in case.facts]
+    return len(sides) == len(comparisons(sides)) == 2 and not added(side.p for side in comparisons(sides))
+
+
+def _replaced(facts: list[Fact], old: Fact, new: Sequence[Fact]) -> list[Fact]:
+    return [each for fact in facts for each in (new if fact is old else [fact])]
