@@ -9,13 +9,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn import config_context
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
 from sklearn.model_selection import KFold
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from .._clustering import SVCL, SVMLC, KPCAClustering
-from .._estimators import OCSVM, SVML, CollapseWarning, KPCASurface, unjudged
+from .._estimators import (
+    OCSVM,
+    SVML,
+    CollapseWarning,
+    KPCASurface,
+    NotUniqueWarning,
+    SurfaceEstimator,
+    fit_unjudged,
+)
 from .._problem import NotCertifiedWarning
 from .._support import Array, Indices, background, spread, valid
 
@@ -118,9 +127,10 @@ def jobs_for(name: str, X: ArrayLike, classes: ArrayLike, protocol: Protocol) ->
 @contextmanager
 def conditions() -> Iterator[None]:
     """What each job runs under. One BLAS thread keeps the numbers the same, however many jobs run at once."""
-    with threadpool_limits(1), warnings.catch_warnings():
+    with threadpool_limits(1), config_context(transform_output="default"), warnings.catch_warnings():
         warnings.simplefilter("error", NotCertifiedWarning)
         warnings.simplefilter("ignore", CollapseWarning)  # a poor setting, but a true answer
+        warnings.simplefilter("ignore", NotUniqueWarning)  # KPCA's ties
         yield
 
 
@@ -133,8 +143,10 @@ def run(job: Job) -> dict[str, Any]:
         train, test = Rows(scale(train.X), train.classes), Rows(scale(test.X), test.classes)
         setting = {"sigma": width * spread(train.X), **_second_settings(job.method, len(train.X))[choice]}
         try:
-            with unjudged():
-                model = design.methods[job.method](**design.fixed, **setting).fit(train.X)
+            model = design.methods[job.method](**design.fixed, **setting)
+            model = (
+                fit_unjudged(model, train.X) if isinstance(model, SurfaceEstimator) else model.fit(train.X)
+            )
             return design.measure(model, train, test) | {"width": width}
         except (ValueError, ArithmeticError, MemoryError, NotCertifiedWarning) as error:
             words = ", ".join(f"{key} = {value:.3g}" for key, value in setting.items())

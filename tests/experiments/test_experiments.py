@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from scipy import stats
+from sklearn import config_context
 from sklearn.datasets import make_blobs
 
 from svml_theory import SVCL
@@ -100,14 +101,32 @@ def test_each_backend_gives_and_keeps_the_results_of_one_process(backend, tmp_pa
 
 
 def test_damaged_jobs_run_again_without_a_word(earlier, finished, started, caplog):
-    kept = sorted(earlier.rglob("output.pkl"))
-    damage = [b"{}", b"", pickle.dumps({}), pickle.dumps(None), kept[4].read_bytes()[:50]]
+    kept = sorted(earlier.glob("jobs/*.json"))
+    whole = [path.read_bytes() for path in kept]
+    damage = [b"{}", b"", b"[1]", whole[3][:50], whole[4].replace(b'"width": ', b'"width": 1'), whole[0]]
     for path, data in zip(kept, damage, strict=False):
         path.write_bytes(data)
-    kept[-1].with_name("metadata.json").write_text("{}")
     assert quick(earlier) == finished[1]
     assert len(started) == len(damage)
     assert caplog.text == ""
+
+
+def test_nothing_in_the_folder_is_unpickled(earlier, finished):
+    class Trace:
+        def __reduce__(self):
+            return Path.touch, (earlier / "unpickled",)
+
+    former = earlier / "jobs/joblib/svml_theory/experiments/_jobs/_result/0c2ccf/output.pkl"
+    former.parent.mkdir(parents=True)
+    for path in (former, min(earlier.glob("jobs/*.json"))):
+        path.write_bytes(pickle.dumps(Trace()))
+    assert quick(earlier) == finished[1]
+    assert former.exists() and not (earlier / "unpickled").exists()
+
+
+def test_scikit_learns_output_setting_changes_nothing(finished, tmp_path):
+    with config_context(transform_output="pandas"):
+        assert quick(tmp_path) == finished[1]
 
 
 def test_a_folder_of_the_released_version_is_taken_and_its_jobs_are_left_alone(earlier, finished):
