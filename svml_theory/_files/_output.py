@@ -8,9 +8,8 @@ import re
 import shutil
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from secrets import token_hex
 from typing import Any
 
 _FORMULA = re.compile(r"[=@]|[-+](?!(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\Z)")  # a number's sign begins none
@@ -37,21 +36,40 @@ def check_targets(outputs: Iterable[Path | None], inputs: Iterable[Path | None] 
 def write_all(contents: dict[Path, bytes]) -> None:
     """Replace all of the files or, if one fails, none. A file that was there keeps its permissions."""
     check_targets(contents)
-    with ExitStack() as folders, ExitStack() as undo:
-        drafts = {}
+    with ExitStack() as tidy, ExitStack() as undo:
+        moves = {}
         try:
             for path, data in contents.items():
-                folder = folders.enter_context(TemporaryDirectory(prefix=".svml-", dir=path.resolve().parent))
-                drafts[path] = Path(folder, "new")
-                drafts[path].write_bytes(data)
-                if path.exists():
-                    shutil.copymode(shutil.copy2(path, Path(folder, "old")), drafts[path])
-            for path, draft in drafts.items():
-                place, old = draft.replace(path.resolve()), draft.with_name("old")
-                undo.callback(partial(old.replace, place) if old.exists() else place.unlink)
+                # Beside its place, not in a temporary folder, which on Windows would pass on its privacy.
+                place = path.resolve()
+                draft, old = (place.with_name(f".svml-{token_hex(8)}") for _ in range(2))
+                tidy.callback(draft.unlink, missing_ok=True)
+                tidy.callback(old.unlink, missing_ok=True)
+                if place.exists():
+                    for file in (draft, old):
+                        file.touch(0o600, exist_ok=False)
+                    shutil.copy2(place, old)
+                    shutil.copymode(place, draft)
+                draft.write_bytes(data)
+                moves[path] = draft, place, old
+            for path in contents:
+                draft, place, old = moves[path]
+                undo.callback(
+                    _take_back, draft, place, old
+                )  # first, since Ctrl-C may come just after the move
+                draft.replace(place)
         except OSError as error:
             raise OSError(f"{path} cannot be written: {error.strerror}") from None
         undo.pop_all()
+
+
+def _take_back(draft: Path, place: Path, old: Path) -> None:
+    if draft.exists():  # it was never moved
+        return
+    if old.exists():
+        old.replace(place)
+    else:
+        place.unlink()
 
 
 def csv_bytes(header: Sequence[str], rows: Iterable[Iterable[Any]], delimiter: str = ",") -> bytes:

@@ -49,6 +49,29 @@ def test_if_the_last_move_fails_the_earlier_ones_are_undone(fault, old, tmp_path
     assert contents(tmp_path) == {"old.csv": "old"}
 
 
+@pytest.mark.parametrize("after", ["old.csv", "fresh.csv", "last.csv"])
+def test_ctrl_c_just_after_a_move_undoes_that_one_too(after, old, tmp_path, monkeypatch):
+    replace, pending = Path.replace, {after}
+
+    def replace_and_stop(draft, place):
+        replace(draft, place)
+        if place.name in pending:
+            pending.clear()
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Path, "replace", replace_and_stop)
+    with pytest.raises(KeyboardInterrupt):
+        write_all({old: b"new", tmp_path / "fresh.csv": b"new", tmp_path / "last.csv": b"new"})
+    assert contents(tmp_path) == {"old.csv": "old"}
+
+
+def test_an_output_is_made_in_its_own_folder_whose_permissions_windows_gives_it(tmp_path, monkeypatch):
+    replace, folders = Path.replace, []
+    monkeypatch.setattr(Path, "replace", lambda draft, to: folders.append(draft.parent) or replace(draft, to))
+    write_all({tmp_path / "fresh.csv": b"new"})
+    assert folders == [tmp_path.resolve()]
+
+
 @pytest.mark.skipif(os.name != "posix", reason="modes are POSIX's")
 @pytest.mark.parametrize("mode", [0o600, 0o664])
 def test_a_replaced_file_keeps_its_mode_and_a_new_one_gets_the_usual(mode, old, tmp_path):
