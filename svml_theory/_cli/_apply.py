@@ -1,7 +1,6 @@
 """svml apply"""
 
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -30,26 +29,23 @@ def apply(
 ) -> int:
     """Measure the rows of FILE against a saved surface, and project them onto it.
 
-    The columns are found by name, and scaled as in the fit. The model is certified again, and the
-    command exits with 1 if it is not optimal.
+    The columns are found by name or, with no header, by their places in the fit's own file. They are scaled
+    as in the fit. The model is certified again, and the command exits with 1 if it is not optimal.
 
     \b
     Example:
       svml apply model.npz new.csv --out distances.csv
     """
-    from .._files import check_targets, load, write_all
-    from ._data import Data
+    from .._files import check_targets, read_model, write_all
+    from ._data import Data, with_caveat
     from ._results import conclude, in_fit_units, judged_at_the_end, measured, quality_report, scaler_of
 
     check_targets([out, meshing.mesh], [model_file, file])
-    model, files = load(model_file), dict[Path, bytes]()
+    (model, source), files = read_model(model_file), dict[Path, bytes]()
     meshing.check(model.n_features_in_)
-    from types import SimpleNamespace
-
-    known: Any = SimpleNamespace(
-        n_features_in_=model.n_features_in_, _columns=model._columns, _scaler=scaler_of(model)
-    )
-    data = Data.load_for(known, file, dialect, columns)
+    names = ", ".join(model._columns or [f"{model.n_features_in_} columns"])
+    with with_caveat(f"Say with --columns which are the model's {names}"):
+        data = Data.load_for(model._columns, source, scaler_of(model), file, dialect, columns)
 
     optimal = model.solution_.certificate.optimal if hasattr(model, "solution_") else None
     about = {"estimator": type(in_fit_units(model)).__name__, "training_rows": len(model.X_fit_)}

@@ -82,7 +82,7 @@ def _multipliers(path: Path, n: int, dialect: DialectOptions) -> "Array":
 
     try:
         table = Table(path, Dialect(decimal=dialect.decimal, encoding=dialect.encoding))
-        values = table.numbers(table.choose())
+        values = table.numbers(table.without())
     except ValueError as error:
         raise ValueError(
             f"{error}. Of the options, only --decimal and --encoding reach the --alpha file: "

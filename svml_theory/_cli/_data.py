@@ -1,6 +1,5 @@
 """From a command's options to its matrix of points, and from its results back to a table."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -9,11 +8,12 @@ from typing import Any
 
 import click
 import numpy as np
+import pandas as pd
 from sklearn.preprocessing import StandardScaler
 
-from .._estimators import SurfaceEstimator
 from .._files import Dialect, Table, csv_bytes
 from .._support import Array, Mask
+from ._matching import Source, matching_columns, numbered, source_of
 from ._options import DataOptions, DialectOptions
 
 UNLIKE_RANGES = 20  # past this ratio, the narrower column has almost no say in a distance
@@ -32,28 +32,29 @@ def _note(text: str) -> None:
     click.echo(f"Note: {text}", err=True)  # where it cannot mix with a result
 
 
-def _lines(numbers: Sequence[int]) -> str:
-    return f"line{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:8]))}{', ...' * (len(numbers) > 8)}"
+def _lines(table: Table, numbers: Any) -> str:
+    listed = ", ".join(map(str, numbers[:8])) + ", ..." * (len(numbers) > 8)
+    return f"{table.grid.counted_in}{'s' * (len(numbers) > 1)} {listed}"
 
 
 def _unused(table: Table, used: Sequence[int]) -> list[str]:
-    return [name for j, name in enumerate(table.names) if j not in used]
+    return [table.names[j] for j in sorted({*range(len(table.names))} - {*used})]
 
 
 def _complete_rows(table: Table, used: Sequence[int], values: Array) -> Mask:
     """The rows that miss no value. Says what else of the file was left out."""
-    if table.dialect.sheet:
-        _note(f"the sheet read from {table.path} is {table.dialect.sheet!r}; see --sheet")
-    if table.passed_over:
-        _note(f"skipped in {table.path}, as no header and no point: {_lines(sorted(table.passed_over))}")
+    if table.grid.sheet:
+        _note(f"the sheet read from {table.path} is {table.grid.sheet!r}; see --sheet")
+    if skipped := sorted(table.grid.passed_over):
+        _note(f"skipped in {table.path}, as no header and no point: {_lines(table, skipped)}")
     if unused := _unused(table, used):
         _note(f"unused columns of {table.path}: {', '.join(map(repr, unused))}")
-    kept: Mask = np.isnan(values).sum(axis=1) == 0
+    kept: Mask = ~np.isnan(values).any(axis=1)
     if not kept.any():
         worst = table.names[used[np.isnan(values).sum(axis=0).argmax()]]
         raise table.error(f"every row misses a value, most often in column {worst!r}; see --exclude")
     if table.dialect.drop_missing:
-        where = "" if kept.all() else f": {_lines(table.cells.index[~kept])}"
+        where = "" if kept.all() else f": {_lines(table, table.lines[~kept])}"
         _note(f"dropped {(~kept).sum()} of the {len(kept)} rows of {table.path} for a missing value{where}")
     return kept
 
@@ -63,19 +64,25 @@ def _note_unlike_units(names: list[str], X: Array) -> None:
     if ranges.count() and ranges.max() > UNLIKE_RANGES * ranges.min():
         _note(
             f"{names[ranges.argmax()]!r} has {ranges.max() / ranges.min():.3g} times the range of "
-            f"{names[ranges.argmin()]!r}. If their units differ, give --standardize"
+            f"{names[ranges.argmin()]!r}. If both are coordinates and their units differ, give --standardize"
         )
 
 
-def _note_counters(table: Table, chosen: Sequence[int]) -> None:
+def _note_doubtful_columns(table: Table, chosen: Sequence[int]) -> None:
+    """For a user who named none."""
+    if (likely := table.likely_coordinates()) and {*likely} < {*chosen}:
+        names = ",".join(table.names[j] for j in likely)
+        _note(
+            f"all {len(chosen)} columns are fitted. If only three are coordinates, say so: --columns {names}"
+        )
     for j in chosen:
-        cells, name = table.cells[j][:100].tolist(), table.names[j]
+        cells, name = table.text(j, slice(100)), table.names[j]
         if len(cells) > 5 and cells in ([str(i + first) for i in range(len(cells))] for first in (0, 1)):
             _note(f"column {name!r} counts the rows. If it is no coordinate, give --exclude {name!r}")
 
 
 @contextmanager
-def _with_caveat(caveat: str) -> Iterator[None]:
+def with_caveat(caveat: str) -> Iterator[None]:
     """Where a command reads several files, the option that an error advises may not suit them all."""
     try:
         yield
@@ -85,7 +92,7 @@ def _with_caveat(caveat: str) -> Iterator[None]:
 
 def _classes(table: Table, column: int) -> Array:
     """A column of labels, numbered in the order in which they first appear; NaN where there is none."""
-    numbers, labels = table.cells[column].replace("", None).factorize()
+    numbers, labels = pd.factorize(np.array([cell or None for cell in table.text(column)], object))
     if numbers.min() < 0 and not table.dialect.drop_missing:
         raise table.fault(numbers.argmin(), column)
     if not 2 <= len(labels) <= max(len(numbers) / 2, 2):
@@ -104,10 +111,10 @@ def labelled_tables(
     tables = {}
     for path in sorted(folder.iterdir()):
         if path.suffix.lower() in (".csv", ".tsv", ".xlsx") and not path.name.startswith((".", "~$")):
-            with _with_caveat("An option holds for every file in the folder"):
+            with with_caveat("An option holds for every file in the folder"):
                 table = _read(path, dialect)
                 classes = table.position(label) if label else len(table.names) - 1
-                chosen = table.choose(unwanted=[table.names[classes], *names_in(table, exclude)])
+                chosen = table.without([table.names[classes], *names_in(table, exclude)])
                 values = np.c_[table.numbers(chosen), _classes(table, classes)]
             values = values[_complete_rows(table, [*chosen, classes], values)]
             if not label:
@@ -134,41 +141,39 @@ class Data:
     ) -> "Data":
         X = table.numbers(chosen)
         kept = _complete_rows(table, chosen, X)
-        scaler = scaler or StandardScaler(with_mean=scale, with_std=scale).fit(X[kept])
-        return cls(table, chosen, kept, scaler, scaler.transform(X[kept]))
+        X = X if kept.all() else X[kept]
+        scaler = scaler or StandardScaler(with_mean=scale, with_std=scale).fit(X)
+        return cls(table, chosen, kept, scaler, np.asarray(scaler.transform(X)))
 
     @classmethod
     def load(cls, source: DataOptions) -> "Data":
         table = _read(source.file, source.dialect)
         chosen = table.choose(names_in(table, source.columns), names_in(table, source.exclude))
         data = cls._of(table, chosen, None, source.standardize)
-        _note_unlike_units(data.names, data.X)
         if not source.columns:
-            _note_counters(table, chosen)
+            _note_doubtful_columns(table, chosen)
+        _note_unlike_units(data.names, data.X)
         return data
 
     @classmethod
     def load_for(
-        cls, model: SurfaceEstimator, file: Path, dialect: DialectOptions, columns: Sequence[str]
+        cls,
+        names: list[str] | None,
+        source: Source | None,
+        scaler: StandardScaler,
+        file: Path,
+        dialect: DialectOptions,
+        columns: Sequence[str] = (),
     ) -> "Data":
-        """A file's rows in a saved model's columns and units: by name, or by place if a side has no names."""
-        table, count = _read(file, dialect), model.n_features_in_
-        names = model._columns or _numbered(count)
-        numbered = all(re.fullmatch(r"x\d+", name) for name in names)  # as without a header
-        by_name = {*names} <= {table.names[j] for j in table.numeric} if numbered else table.has_header
-        with _with_caveat(f"Say with --columns which are the model's {', '.join(names)}"):
-            chosen = _as_many(table, table.choose(names_in(table, columns) or names * by_name), count)
-        return cls._of(table, chosen, model._scaler)
-
-    def load_alike(self, file: Path, dialect: DialectOptions) -> "Data":
-        """Another file's rows in the same columns and units: by name, or by place if one has no header."""
-        with _with_caveat("For options that suit this file alone, use `svml fit --save` and `svml apply`"):
-            table = _read(file, replace(dialect, omit_lines=()))
-            if table.has_header and self.table.has_header:
-                chosen = table.choose(self.names)
-            else:
-                chosen = self.chosen if len(table.names) == len(self.table.names) else table.choose()
-            return self._of(table, _as_many(table, chosen, len(self.chosen)), self.scaler)
+        """A file's rows in the columns and units of a fit."""
+        table, names = _read(file, dialect), names or numbered(scaler.n_features_in_)
+        chosen = matching_columns(table, names_in(table, columns), names, source)
+        found = [table.names[j] for j in chosen]
+        if not columns and [name.casefold() for name in found] != [n.casefold() for n in names]:
+            _note(
+                f"the fit's {', '.join(names)} are taken to be {', '.join(found)} of {file}, by their places"
+            )
+        return cls._of(table, chosen, scaler)
 
     @property
     def names(self) -> list[str]:
@@ -177,7 +182,17 @@ class Data:
     @property
     def own_names(self) -> list[str] | None:
         """None for x1, x2, …, which only stand in for a missing header."""
-        return None if self.names == _numbered(len(self.chosen)) else self.names
+        return self.names if self.table.has_header or self.names != numbered(len(self.chosen)) else None
+
+    @property
+    def source(self) -> Source:
+        return source_of(self.table, self.chosen)
+
+    def part(self, rows: Mask) -> "Data":
+        """The same table, with only these of X's rows kept."""
+        kept = self.kept.copy()
+        kept[self.kept] = rows
+        return replace(self, kept=kept, X=self.X[rows])
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -193,7 +208,7 @@ class Data:
         if row >= len(self.kept):
             raise ValueError(f"{option} is past the end: there are only {len(self.kept)} rows")
         if not self.kept[row]:
-            raise ValueError(f"{option} is line {self.table.cells.index[row]}, which misses a value")
+            raise ValueError(f"{option} is line {self.table.lines[row]}, which misses a value")
         return self.X[np.count_nonzero(self.kept[:row])]
 
     def in_file_units(self, points: Array) -> Array:
@@ -216,13 +231,3 @@ class Data:
             header.append(name)
         columns = [*self.table.carried(self.chosen), *(self._padded(values) for _, values in added)]
         return csv_bytes(header, zip(*columns, strict=True), "\t" if suffix.lower() == ".tsv" else ",")
-
-
-def _numbered(count: int) -> list[str]:
-    return [f"x{j + 1}" for j in range(count)]
-
-
-def _as_many(table: Table, chosen: list[int], count: int) -> list[int]:
-    if len(chosen) != count:
-        raise table.error(f"it gives {len(chosen)} numeric columns, but the fit has {count}")
-    return chosen

@@ -1,6 +1,6 @@
 """svml fit"""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -73,7 +73,7 @@ def fit(
     from .._estimators import Standardized
     from .._files import check_targets, csv_bytes, model_bytes, write_all
     from .._plotting import figure_files
-    from ._data import Data
+    from ._data import Data, with_caveat
     from ._model import estimator_for, report_on
     from ._pictures import surface_picture, view_of
     from ._report import stages
@@ -88,7 +88,11 @@ def fit(
         )
     check_targets([out, score_out, save_alpha, plot, save, meshing.mesh], [source.file, unseen_file])
     data, files = Data.load(source), dict[Path, bytes]()
-    unseen = data.load_alike(unseen_file, source.dialect) if unseen_file else None
+    unseen = None
+    if unseen_file:
+        dialect = replace(source.dialect, omit_lines=())
+        with with_caveat("For options that suit this file alone, use `svml fit --save` and `svml apply`"):
+            unseen = Data.load_for(data.own_names, data.source, data.scaler, unseen_file, dialect)
     view = view_of(data, picture.plot_columns, most=3) if plot else None
     meshing.check(len(data.names))
     model: SVML | AutoSVML = _learner(settings) if auto else estimator_for(data, settings)
@@ -107,7 +111,7 @@ def fit(
             found = bounds(model.solution_)
             report["bounds"] = found.as_dict() if as_json else str(found)
         if save:
-            files[save] = model_bytes(in_file_units)
+            files[save] = model_bytes(in_file_units, data.source)
         if save_alpha:
             files[save_alpha] = csv_bytes(["alpha"], model.solution_.alpha[:, None].tolist())
         begin("projecting")

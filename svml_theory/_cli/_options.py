@@ -34,6 +34,7 @@ class DialectOptions:
     delimiter: str | None
     decimal: str | None
     header: bool | None
+    comments: bool | None
     skip_lines: int
     omit_lines: tuple[int, ...]
     keep_last: bool
@@ -101,20 +102,28 @@ dialect_options = group(
         "--decimal", type=click.Choice([".", ","]), help="The decimal mark. [default: from the file]"
     ),
     click.option("--header/--no-header", default=None, help="Whether a row names the columns."),
+    click.option(
+        "--comments/--no-comments", default=None, help="Whether a line that begins with # or % is a comment."
+    ),
     click.option("--skip-lines", type=click.IntRange(0), default=0, help="Lines to pass over at the top."),
     click.option(
         "--omit-lines", multiple=True, callback=_numbers, metavar="M,N", help="Lines that are no points."
     ),
     click.option("--keep-last", is_flag=True, help='A last row called "mean" or "total" is a point.'),
     click.option("--drop-missing", is_flag=True, help="Leave out rows that miss a value, and count them."),
-    click.option("--sheet", help="Of an .xlsx workbook, by name. [default: the first]"),
+    click.option("--sheet", help="Of an .xlsx workbook, by name. [default: the first visible]"),
     click.option("--encoding", default="utf-8", help="Such as cp1252 or utf-16."),
 )
 
 exclude_option = click.option("--exclude", multiple=True, metavar="A,B", help="Leave these columns out.")
 
 reading_options = (
-    click.option("--columns", multiple=True, metavar="A,B", help="Use these. [default: the numeric ones]"),
+    click.option(
+        "--columns",
+        multiple=True,
+        metavar="A,B",
+        help="Use these. [default: a cloud's coordinates, or all numeric]",
+    ),
     exclude_option,
     click.option("--standardize", is_flag=True, help="Scale each column to mean 0 and variance 1."),
     dialect_options,

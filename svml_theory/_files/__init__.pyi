@@ -1,4 +1,4 @@
-from ._formats import Dialect as Dialect
+from ._grid import Dialect as Dialect
 from ._models import load as load
 from ._models import model_bytes as model_bytes
 from ._models import read_model as read_model

@@ -8,7 +8,7 @@ _SIGN = "[-+−–]?"
 # As in Fortran, which has no room for a letter before three digits (1.250-105), Mathematica and print.
 _TIMES_TEN = re.compile(r"[dDqQ]|(?<=\d{3})(?=[-+][0-3]\d\d$)|\*\^|\s?[×x*·]\s?10\^")
 _POWER = rf"(([eE]|{_TIMES_TEN.pattern}){_SIGN}\d+)?"
-_NO_CODE = r"(?!\d+[-+dDqQ]\d)"  # such as 3d4 or 2024Q1
+_NO_CODE = r"(?!\d+[-+dDqQ])"  # such as 3D-1 or 2024Q1: Fortran always writes a decimal point
 _NUMBER = {m: re.compile(rf"{_NO_CODE}{_SIGN}(\d+([{m}]\d*)?|[{m}]\d+){_POWER}") for m in ".,"}
 GROUPED = {m: re.compile(rf"{_SIGN}[1-9]\d?\d?([{t}\s'’_]\d{{3}})+([{m}]\d*)?") for m, t in (".,", ",.")}
 _UNIT = r"[nµμumckMG]?([msgVK]|Hz|Pa|mol|rad)|°C|deg\w*|px|pixels?|sec\w*|min|\w*met(er|re)s?|microns?|Å"

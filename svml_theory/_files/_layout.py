@@ -4,15 +4,19 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import dropwhile, zip_longest
 
-import pandas as pd
+import numpy as np
 
 from ._cells import MISSING, is_fraction, is_meant_as_number, is_number, is_unit, looks_numeric, sample
-from ._formats import Dialect
+from ._grid import Dialect, Grid
 from ._rows import MARK, read_rows, split, usual_width
 
 
-class Layout:
-    """Finds the `names` (none without a header), the `body` (text, by line) and the lines `passed_over`."""
+def read_text(text: str, dialect: Dialect) -> Grid:
+    return _Layout(text, dialect).grid
+
+
+class _Layout:
+    """Finds the `names` (none without a header), and with them the `grid` of the cells below."""
 
     def __init__(self, text: str, dialect: Dialect) -> None:
         self.rows, self.comments, self.lines, self.delimiter = read_rows(text, dialect)
@@ -29,12 +33,15 @@ class Layout:
             line, self.names, below = below[0], self.rows[below[0]], below[1:]
         if not (below and self.numeric):
             raise ValueError("it has no rows of numbers, and no numeric column; see --delimiter, --encoding")
-        self.passed_over = {*[*self.rows][: -len(below)], *self.comments, *dialect.omit_lines} - {line}
+        passed_over = {*[*self.rows][: -len(below)], *self.comments, *dialect.omit_lines} - {line}
         width = len(self.names) or max(self.width, self._written(below[0]))
         if n := next((n for n in below if len(self.rows[n]) > width), None):
             raise ValueError(f"line {n} has more than {width} cells. Mend it, or give --omit-lines {n}")
-        columns = dict(enumerate(zip_longest(*(self.rows[n] for n in below), fillvalue="")))
-        self.body = pd.DataFrame(columns, below, dtype=object).reindex(columns=range(width), fill_value="")
+        cells = zip_longest([""] * width, *(self.rows[n] for n in below), fillvalue="")
+        columns = [np.array(column[1:], object) for column in cells]
+        self.grid = Grid(
+            self.names, columns, np.array(below), delimiter=self.delimiter, passed_over=passed_over
+        )
 
     def _filled(self, row: Sequence[str]) -> list[str]:
         """The row's cells in the numeric columns, but for the missing ones."""

@@ -5,13 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterable, Sequence
 
-from ._cells import GROUPED, is_fraction, is_number, looks_numeric, sample
-from ._formats import Dialect
+from ._cells import GROUPED, MISSING, is_fraction, is_number, looks_numeric, sample
+from ._grid import Dialect
 
 # What begins a comment: not a spreadsheet's #N/A or #DIV/0!, nor a column called # or % of sand.
 MARK = re.compile(r"\s*(?!#N/A|#[A-Z/0]+[!?])([#%!@]++(?![,;|] ?\w| of )|//+|(;+|--|\*+) +(?=[^\W\d][^;]*$))")
-_REMARK = re.compile(r"(?<![^\r\n])([-+.,;\deEdD \t]*\d)[ \t]+(?:#|//|!) [^\r\n]*")  # after a row's numbers
-_NAMED_ROW = re.compile(r"\s*[^\w\s]+(\w.*[,;|\s]|[,;|\t])\s*[-+.]?\d")
+_REMARK = re.compile(r"(?<![^\r\n])([-+.,;\deEdD \t]*\d)[ \t]* (?:#|//|!) [^\r\n]*")  # after a row's numbers
+_NUMBERED = re.compile(r"#\s*\d+[a-zA-Z]?")  # a row's name, such as #12 or # 3b
 _BLANK = re.compile(r"\t|[^\S \r\n](?!\d{3}\b)")  # a no-break space before three digits marks thousands
 _LIBSVM = re.compile(r"[-+.,\d]+(\s+1:[-+.\deE]+|(\s+(qid|\d+):[-+.\deE]+){2,})\s*(#.*)?\s*")
 _CONVERT = "numpy.save('points.npy', sklearn.datasets.load_svmlight_file(FILE)[0].toarray())"
@@ -25,15 +25,45 @@ def read_rows(text: str, dialect: Dialect) -> tuple[Rows, dict[int, str], list[s
     lines = ["" if n <= dialect.skip_lines or n in dialect.omit_lines else line for n, line in numbered]
     if lines and (hint := re.fullmatch(r"sep=(.)[\r\n]*", lines[0])):  # Excel's own note
         delimiter, lines[0] = delimiter or hint[1], ""
-    comments = {n: line for n, line in enumerate(lines, 1) if MARK.match(line)}
-    starts = [re.split(r"[,;|\s]", line.strip())[0] for line in sample(lines) if not MARK.match(line)]
-    if not looks_numeric(starts):  # the rows have names, and #12 is one
-        comments = {n: line for n, line in comments.items() if not _NAMED_ROW.match(line)}
-    some = sample([line for n, line in enumerate(lines, 1) if line.strip() and n not in comments])
-    if not delimiter and any(map(_LIBSVM.fullmatch, some)):
+    comments = {
+        n: line for n, line in enumerate(lines, 1) if dialect.comments is not False and MARK.match(line)
+    }
+    plain = sample([line for n, line in enumerate(lines, 1) if line.strip() and n not in comments])
+    if not delimiter and any(map(_LIBSVM.fullmatch, plain)):
         raise ValueError(f"it is in LIBSVM's sparse format. Convert it with {_CONVERT}")
+    all_marked = not any(re.search(r"(?<!\w)\d", line) for line in plain)
+    some = plain + sample([*comments.values()]) if all_marked else plain
     delimiter = delimiter or _likeliest_delimiter(some, dialect.decimal)
+    if comments and dialect.comments is None:
+        for n in _named_with_a_mark(comments, lines, [*split(plain, delimiter).values()], delimiter):
+            del comments[n]
     return split(lines, delimiter, comments, strict=True), comments, lines, delimiter
+
+
+def _named_with_a_mark(
+    comments: dict[int, str], lines: list[str], plain: list[Sequence[str]], delimiter: str
+) -> list[int]:
+    """The marked lines that are rows, in a table whose first column holds names. A doubt is an error."""
+    first = next((n for n, line in enumerate(lines, 1) if line.strip() and n not in comments), 0)
+    top = first if plain and not any(map(is_number, plain[0])) else 0  # no row stands above a header
+    marked = {n: row for n in comments if n > top for row in split([comments[n]], delimiter).values()}
+    rows = [row for row in plain + sample([*marked.values()]) if any(map(is_number, row))]
+    width = usual_width(rows)
+    unmarked = [row for row in plain if len(row) >= width and any(map(is_number, row))]
+    model = unmarked or [row for row in rows if len(row) >= width]
+    numeric = [j for j in range(width) if looks_numeric([row[j] for row in model])]
+    longest = max(map(len, model + plain[:1] * bool(top)), default=0)
+
+    def is_row(row: Sequence[str]) -> bool:
+        filled = [row[j] for j in numeric if j < len(row) and row[j].lower() not in MISSING]
+        return len(row) <= longest and bool(filled) and all(map(is_number, filled))
+
+    named = [] if 0 in numeric else [n for n, row in marked.items() if is_row(row)]
+    if unmarked and (n := next((n for n in named if not _NUMBERED.fullmatch(marked[n][0])), None)):
+        raise ValueError(
+            f"line {n} may be a comment, or the row {marked[n][0]!r:.40}. Give --comments or --no-comments"
+        )
+    return named
 
 
 def split(lines: Iterable[str], delimiter: str, comments: Container[int] = (), strict: bool = False) -> Rows:

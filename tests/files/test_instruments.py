@@ -1,13 +1,7 @@
 """Files as instruments and other programs write them: the right numbers under the right names."""
 
-import io
-
 import numpy as np
-import pandas as pd
 import pytest
-import trimesh
-
-from svml_theory._files import Dialect, Table
 
 POINTS = [[1.5, -2.25, 30.0], [3.25, 4.0, 0.125], [5.5, 6.75, -7.0], [0.5, 1.25, 2.5]]
 XYZ, UNNAMED = ["x", "y", "z"], ["x1", "x2", "x3"]
@@ -19,17 +13,6 @@ def rows(form, points=POINTS):
 
 
 SPACES, COMMAS, TABS = (rows(delimiter.join(["{}"] * 3)) for delimiter in " ,\t")
-
-
-@pytest.fixture
-def read(tmp_path):
-    def names_and_numbers(content, wanted=(), unwanted=(), **dialect):
-        (tmp_path / "points").write_bytes(content if isinstance(content, bytes) else content.encode())
-        table = Table(tmp_path / "points", Dialect(**dialect))
-        chosen = table.choose(wanted, unwanted)
-        return [table.names[j] for j in chosen], table.numbers(chosen).tolist()
-
-    return names_and_numbers
 
 
 @pytest.mark.parametrize(
@@ -66,6 +49,13 @@ NAMED = {
     "a marked header, then a count": "//x y z\n4\n" + SPACES,
     "a marked header, then units": "# x y z\nmm mm mm\n" + SPACES,
     "names that begin with a mark": "name,x,y,z\n" + rows("#{n},{},{},{}"),
+    "names such as # 3": "name,x,y,z\n" + rows("# {n},{},{},{}"),
+    "one such name among others": "name;x;y;z\n" + rows("p{n};{};{};{}").replace("p3", "# 3"),
+    "such names between tabs": "name\tx\ty\tz\n" + rows("# {n}\t{}\t{}\t{}"),
+    "such names in the last column": "x\ty\tz\tname\n" + rows("{}\t{}\t{}\t# {n}"),
+    "colours for names": "name;x;y;z\n" + rows("#ff0{n};{};{};{}"),
+    "a setting as wide as the named rows": "# origin,0,0,0\nname,x,y,z\n" + rows("p{n},{},{},{}"),
+    "codes like Fortran's powers": "x,y,z,part\n" + rows("{},{},{},3D-{n}"),
     "a note whose second line begins with a mark": "x,y,z,note\n" + rows('{},{},{},"see\n# two"'),
     "R's row numbers": '"x" "y" "z"\n' + rows('"{n}" {} {} {}'),
     "R's row numbers, of a subset": '"x" "y" "z"\n' + rows('"{n}{n}" {} {} {}'),
@@ -120,6 +110,15 @@ def test_files_with_no_header(form, read):
 def test_a_column_that_is_called_by_a_mark(delimiter, read):
     text = ("#,x,y,z\n" + rows("{n},{},{},{}")).replace(",", delimiter)
     assert read(text, unwanted=["#"]) == (XYZ, POINTS)
+
+
+@pytest.mark.parametrize("name", ["# p2", "#p2", "% sand", "@home"])
+def test_a_marked_line_among_named_rows_is_doubted(name, read):
+    text = "name,x,y,z\n" + rows("p{n},{},{},{}").replace("p2", name)
+    with pytest.raises(ValueError, match=r"line 3 may be a comment.*--comments or --no-comments"):
+        read(text)
+    assert read(text, comments=False) == (XYZ, POINTS)
+    assert read(text, comments=True) == (XYZ, POINTS[:1] + POINTS[2:])
 
 
 def test_a_name_is_found_with_its_mark_too(read):
@@ -199,7 +198,6 @@ def test_nor_is_one_with_no_name(header, place, read):
         ("5\n" + SPACES, "--skip-lines 1", {"skip_lines": 1}),
         ("my points\n" + SPACES, "--skip-lines 1", {"skip_lines": 1}),
         ("x y z\n" + rows("{n}7 {} {} {}"), "but the first, give --header", {"header": True}),
-        ("OFF\n4 0 0\n" + SPACES, "--header", {"header": True}),
         ("x,2,3\n" + COMMAS, "--header", {"header": True}),
         ("n,x,y,z\n" + rows("p{n},{},{},{}").replace("p4", "mean"), "--keep-last", {"keep_last": True}),
         (
@@ -226,12 +224,6 @@ def test_libsvm_is_refused_by_name(form, read):
         read(rows(form))
 
 
-def test_an_objs_faces_are_not_taken_for_points(tmp_path):
-    trimesh.creation.box().export(tmp_path / "box.obj")
-    with pytest.raises(ValueError, match="OBJ mesh"):
-        Table(tmp_path / "box.obj", Dialect())
-
-
 def test_a_spreadsheets_error_is_no_comment(read):
     with pytest.raises(ValueError, match=r"line 6.*#DIV/0!"):
         read("x,y,z\n" + COMMAS + "#DIV/0!,1,2\n")
@@ -240,62 +232,3 @@ def test_a_spreadsheets_error_is_no_comment(read):
 def test_a_scan_that_begins_with_hundreds_of_missing_points(read):
     numbers = np.array(read("nan nan nan\n" * 300 + SPACES * 50, drop_missing=True)[1])
     assert np.isnan(numbers[:300]).all() and numbers[300:].tolist() == POINTS * 50
-
-
-def workbook(**sheets):
-    with pd.ExcelWriter(book := io.BytesIO()) as writer:
-        for name, cells in sheets.items():
-            pd.DataFrame(map(pd.Series, cells)).to_excel(writer, sheet_name=name, header=False, index=False)
-    return book.getvalue()
-
-
-def test_a_workbook_is_read_as_its_csv_would_be(read):
-    day = pd.Timestamp("2024-05-12")
-    cells = [["A title"], [], ["day", *XYZ], [None, "mm", "mm", "mm"], *([day, *point] for point in POINTS)]
-    book = workbook(first=cells, second=[["u"], [0.1], ["oops"], [1 / 3]])
-    assert read(book) == (XYZ, POINTS)
-    assert read(book, sheet="second", omit_lines=(3,)) == (["u"], [[0.1], [1 / 3]])
-    with pytest.raises(ValueError, match=r"--sheet.*'second'.*'third'"):
-        read(book, sheet="third")
-
-
-def npy(array):
-    np.save(file := io.BytesIO(), array)
-    return file.getvalue()
-
-
-def ply(encoding):
-    return trimesh.PointCloud(POINTS, colors=[[9, 9, 9]] * 4).export(file_type="ply", encoding=encoding)
-
-
-def test_point_clouds(read):
-    single = np.float32([[0.1, 0.2], [1e-20, 7]])
-    assert read(ply("binary")) == read(ply("ascii")) == (XYZ, POINTS)
-    assert read(npy(POINTS)) == read(npy(np.array(POINTS, ">f4", order="F"))) == (UNNAMED, POINTS)
-    assert read(npy(np.rec.fromrecords(POINTS, names=XYZ))) == (XYZ, POINTS)
-    assert read(npy(single))[1] == single.tolist()
-    assert read(npy([3, 1, 2]))[1] == [[3], [1], [2]]
-
-
-def test_a_mesh_gives_each_of_its_vertices_once(read):
-    box = trimesh.creation.box()
-    assert read(box.export(file_type="ply"))[1] == box.vertices.tolist()
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        (npy(np.array([{}])), "allow_pickle"),
-        (npy(POINTS)[:-8], "NPY point cloud"),
-        (npy(np.zeros((4, 3, 2))), r"\(4, 3, 2\)"),
-        (npy([[1, np.nan], [2, 3]]), r"row 1\), column 'x2'.*--drop-missing"),
-        (ply("binary")[:-8], "PLY"),
-        (ply("ascii").rstrip().rpartition(b"\n")[0], "fewer points"),
-        (b"PK\3\4\xff", "workbook"),
-        (b"\xd0\xcf\x11\xe0\xa1\xb1", "workbook"),
-    ],
-    ids=range(8),
-)
-def test_damaged_binary_files(content, message, read):
-    with pytest.raises(ValueError, match=message):
-        read(content)
