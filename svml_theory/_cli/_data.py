@@ -49,7 +49,7 @@ def _complete_rows(table: Table, used: Sequence[int], values: Array) -> Mask:
         _note(f"skipped in {table.path}, as no header and no point: {_lines(table, skipped)}")
     if unused := _unused(table, used):
         _note(f"unused columns of {table.path}: {', '.join(map(repr, unused))}")
-    kept: Mask = ~np.isnan(values).any(axis=1)
+    kept: Mask = np.isnan(values).sum(axis=1) == 0
     if not kept.any():
         worst = table.names[used[np.isnan(values).sum(axis=0).argmax()]]
         raise table.error(f"every row misses a value, most often in column {worst!r}; see --exclude")

@@ -34,9 +34,7 @@ class _Element(NamedTuple):
 def read_ply(data: bytes) -> Grid:
     header, body = _header(data, "end_header")
     form, elements = _ply_elements(header)
-    if "vertex" not in (names := [element.name for element in elements]):
-        raise ValueError("it has no element called vertex")
-    *before, (_, count, properties) = elements[: names.index("vertex") + 1]
+    *before, (_, count, properties) = elements
     names = [each.name for each in properties if each.length is None]
     check_shape(count, len(names))
     if form == "ascii":
@@ -54,6 +52,8 @@ def read_ply(data: bytes) -> Grid:
 def read_pcd(data: bytes) -> Grid:
     header, body = _header(data, "DATA")
     said = {words[0]: words[1:] for words in header}
+    if lacking := {"FIELDS", "SIZE", "TYPE", "POINTS"} - {*said}:
+        raise ValueError(f"its header has no line {min(lacking)}")
     count, repeats = int(said["POINTS"][0]), [*map(int, said.get("COUNT", "1" * len(said["FIELDS"])))]
     check_shape(count, sum(repeats))
     fields = [
@@ -70,8 +70,8 @@ def read_pcd(data: bytes) -> Grid:
 
 
 def read_off(data: bytes) -> Grid:
-    head = re.match(rb"\s*(?:ST)?C?(N?)OFF\s*(\d+).*", data := re.sub(rb"#.*", b"", data))
-    if not head:
+    data = re.sub(rb"#.*", b"", data.replace(b"\r", b"\n"))
+    if not (head := re.match(rb"\s*(?:ST)?C?(N?)OFF\s*(\d+).*", data)):
         raise ValueError("it does not begin with OFF and the number of its vertices. Save it as PLY")
     names = [*"xyz", *(("nx", "ny", "nz") if head[1] else ()), *_COLOURS]
     return _from_text(names, _lines(data[head.end() :]), int(head[2]))
@@ -83,6 +83,15 @@ def read_obj(data: bytes) -> Grid:
         raise ValueError("its points must be lines of the form `v x y z`")
     names = [*"xyz", *(_COLOURS if width > 4 else "w")]
     return _from_text(names, (b" ".join(row[:width]) for row in rows), len(rows))
+
+
+def pts_counts(text: str) -> list[int]:
+    """The lines of a PTS file that each give the size of the scan below, if those sizes add up."""
+    lines, counts, n = text.rstrip().splitlines(), [], 0
+    while n < len(lines) and lines[n].strip().isdecimal():
+        counts.append(n + 1)
+        n += int(lines[n]) + 1
+    return counts if n == len(lines) else []
 
 
 def _header(data: bytes, last: str) -> tuple[list[list[str]], bytes]:
@@ -98,13 +107,16 @@ def _lines(text: bytes) -> Iterator[bytes]:
 
 
 def _ply_elements(header: list[list[str]]) -> tuple[str, list[_Element]]:
+    """The format, and the elements down to the vertices."""
     form, elements = "", list[_Element]()
 
     def kind(name: str) -> np.dtype:
-        return np.dtype(_PLY_TYPES.get(name, name)).newbyteorder(_PLY_ORDERS[form])
+        return np.dtype(_PLY_ORDERS[form] + np.dtype(_PLY_TYPES.get(name, name)).str[1:])
 
     for words in header:
         match words:
+            case ["element" | "end_header", *_] if elements and elements[-1].name == "vertex":
+                return form, elements
             case ["format", name, *_] if name in _PLY_ORDERS:
                 form = name
             case ["element", name, size] if form and size.isdecimal():
@@ -115,7 +127,7 @@ def _ply_elements(header: list[list[str]]) -> tuple[str, list[_Element]]:
                 elements[-1].properties.append(_Property(" ".join(name_parts), kind(item)))
             case ["format" | "element" | "property", *_]:
                 raise ValueError(f"its header has the faulty line {' '.join(words)!r:.80}")
-    return form, elements
+    raise ValueError("it has no element called vertex")
 
 
 def _scalars(properties: list[_Property], take: Callable[[np.dtype, int], Sequence[Any]]) -> Iterator[Any]:
@@ -141,7 +153,7 @@ def _from_binary(stream: BytesIO, count: int, properties: list[_Property]) -> li
     if any(each.length is not None for each in properties):  # then records differ in size
         return [*np.array([[*_scalars(properties, take)] for _ in range(count)]).T]
     record = np.dtype([("", each.kind) for each in properties])
-    records = take(record, count) if properties else None
+    records = take(record, count) if properties else {}
     return [records[name] for name in record.names or ()]
 
 

@@ -13,13 +13,13 @@ _AXES = (
 _NORMALS = ({"nx", "ny"}, {"normalx", "normaly"}, {"normals0", "normals1"})
 _SCANNED = (
     *({"r", "g", "b"}, {"rf", "gf", "bf"}, {"red", "green", "blue"}),
-    *({name} for name in ("rgb", "rgba", "intensity", "reflectance", "scalarfield", "scalarintensity")),
+    *({name} for name in ("rgb", "rgba", "intensity", "reflectance", "classification", "gpstime")),
 )
 
 
 def named_axes(names: Sequence[str]) -> tuple[list[int], bool]:
     """The columns called x, y and perhaps z, and whether other names show that they alone are coordinates."""
-    bare = [re.sub(r"[(\[].*[)\]]|[\W_]", "", name.casefold()) for name in names]  # X (mm) is x
+    bare = [re.sub(r"^scalar|[(\[].*[)\]]|[\W_]", "", name.casefold()) for name in names]  # X (mm) is x
 
     def has(groups: Sequence[set[str]]) -> bool:
         return any(group <= {*bare} for group in groups)
@@ -45,6 +45,9 @@ def attributes_in(rows: np.ndarray) -> str | None:
         lengths = np.hypot.reduce(three, axis=1)
         if lengths.any() and np.allclose(lengths[lengths > 0], 1, atol=0.01):  # written to two decimals
             return "normals"
-        if np.isin(three, range(256)).all() and (three > 31).any() and (rows[:, :3] % 1).any(axis=0).all():
-            return "colours"  # and not small counts, or more of a table of whole numbers
+        levels = three * 255 if (three <= 1).all() else three  # the two usual scales of a colour
+        is_colour = np.allclose(levels, levels.round().clip(0, 255), atol=0.02) and (levels > 31).any()
+        # Not small counts, flags, or more of a table of whole numbers.
+        if is_colour and len(np.unique(levels)) > 2 and (rows[:, :3] % 1).any(axis=0).all():
+            return "colours"
     return None

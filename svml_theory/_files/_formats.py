@@ -1,6 +1,7 @@
 """Tell a file's format, and hand it to its reader or refuse it by name."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
@@ -20,7 +21,7 @@ _TO_NPY = "Save its matrix with numpy.save"
 _REFUSED = (
     ("a LAS or LAZ scan", rb"LASF", "", "Convert it with `pdal translate FILE points.ply`, or CloudCompare"),
     ("an E57 scan", rb"ASTM-E57", "", _TO_PLY),
-    ("a PTX scan", rb"(\d+\s*\n){2}(\S+( +\S+){2} *\r?\n){4}(\S+( +\S+){3} *\r?\n){4}", ".ptx", _TO_PLY),
+    ("a PTX scan", rb"(\d+ *\n){2}(\S+( +\S+){2} *\n){4}(\S+( +\S+){3} *\n){4}", ".ptx", _TO_PLY),
     ("an STL mesh", rb"\s*solid.*\s+facet", ".stl", _TO_PLY),
     ("a glTF scene", rb"glTF", ".gltf", _TO_PLY),
     ("a VTK file", rb"# vtk DataFile|(<\?xml.*\s*)?<VTKFile", "", "Save it as PLY or CSV, as ParaView can"),
@@ -40,8 +41,8 @@ _REFUSED = (
 _CLOUDS = (
     ("PLY", rb"(?i)\s*ply\s+(format|comment|obj_info)\s", "", _clouds.read_ply),
     ("PCD", rb"(\s*(#|VERSION).*\n)*\s*FIELDS\s.*\s+SIZE\s", "", _clouds.read_pcd),
-    ("OFF", rb"(\s*#.*\n)*\s*C?N?OFF[ \t]*[\r\n](\s*#.*\n)*\s*\d+ +\d+ +\d+\s", ".off", _clouds.read_off),
-    ("OBJ", rb"(\s*(#|[og] |mtllib ).*\n)+\s*v( +\S+){3}", ".obj", _clouds.read_obj),
+    ("OFF", rb"(\s*#.*\n)*\s*C?N?OFF *\n(\s*#.*\n)*\s*\d+ +\d+ +\d+\s", ".off", _clouds.read_off),
+    ("OBJ", rb"(\s*(#|[og] |mtllib ).*\n)*(\s*v( +\S+){3}.*\n){3}", ".obj", _clouds.read_obj),
 )
 _TEXT_CLOUDS = (".xyz", ".xyzi", ".xyzn", ".xyzrgb", ".pts", ".pwn")  # each line begins with x, y and z
 
@@ -51,10 +52,11 @@ def read_grid(path: Path, dialect: Dialect) -> Grid:
     with path.open("rb") as file:
         data = file.read(_grid.MAX_MEGABYTES * 10**6 + 1)
     check_size(len(data), "it")
-    data, suffix = data.removeprefix(b"\xef\xbb\xbf"), path.suffix.lower()
+    data, suffix = data.removeprefix(BOM_UTF8), path.suffix.lower()
+    head = re.sub(rb"\r\n?", b"\n", data[:4096])
 
     def is_a(start: bytes, ending: str) -> bool:
-        return bool(re.match(start, data[:4096])) or suffix == ending != ""
+        return bool(re.match(start, head)) or suffix == ending != ""
 
     if data.startswith(b"\x93NUMPY"):
         return _read_array(data)
@@ -74,7 +76,10 @@ def read_grid(path: Path, dialect: Dialect) -> Grid:
             f"it cannot be read as {dialect.encoding} text ({error}). If it is text, save it as UTF-8 or "
             "give its --encoding, such as cp1252 or utf-16. If it is not, convert it to CSV, PLY or NPY"
         ) from None
-    return read_text(text.strip("\ufeff\x1a"), dialect)._replace(is_cloud=suffix in _TEXT_CLOUDS)
+    if suffix == ".pts":
+        dialect = dialect._replace(omit_lines=(*dialect.omit_lines, *_clouds.pts_counts(text)))
+    is_cloud = suffix in _TEXT_CLOUDS or text.startswith("//X")  # as CloudCompare heads its columns
+    return read_text(text.strip("\ufeff\x1a"), dialect)._replace(is_cloud=is_cloud)
 
 
 @contextmanager

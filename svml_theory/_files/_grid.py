@@ -45,9 +45,9 @@ def grid_of(names: Sequence[str], columns: Sequence[np.ndarray], is_cloud: bool 
     return Grid(names, columns, np.arange(1, len(columns[0]) + 1), "row", is_cloud)
 
 
-def check_size(size: int, what: str) -> None:
+def check_size(size: int, what: str, advice: str = "take a sample of its rows") -> None:
     if size > MAX_MEGABYTES * 10**6:
-        raise ValueError(f"{what} is larger than the limit of {MAX_MEGABYTES} MB; take a sample of its rows")
+        raise ValueError(f"{what} is larger than the limit of {MAX_MEGABYTES} MB; {advice}")
 
 
 def check_shape(rows: int, columns: int) -> None:

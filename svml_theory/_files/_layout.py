@@ -7,7 +7,7 @@ from itertools import dropwhile, zip_longest
 import numpy as np
 
 from ._cells import MISSING, is_fraction, is_meant_as_number, is_number, is_unit, looks_numeric, sample
-from ._grid import Dialect, Grid
+from ._grid import Dialect, Grid, check_shape
 from ._rows import MARK, read_rows, split, usual_width
 
 
@@ -37,6 +37,7 @@ class _Layout:
         width = len(self.names) or max(self.width, self._written(below[0]))
         if n := next((n for n in below if len(self.rows[n]) > width), None):
             raise ValueError(f"line {n} has more than {width} cells. Mend it, or give --omit-lines {n}")
+        check_shape(len(below), width)
         cells = zip_longest([""] * width, *(self.rows[n] for n in below), fillvalue="")
         columns = [np.array(column[1:], object) for column in cells]
         self.grid = Grid(

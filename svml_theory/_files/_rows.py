@@ -11,7 +11,7 @@ from ._grid import Dialect
 # What begins a comment: not a spreadsheet's #N/A or #DIV/0!, nor a column called # or % of sand.
 MARK = re.compile(r"\s*(?!#N/A|#[A-Z/0]+[!?])([#%!@]++(?![,;|] ?\w| of )|//+|(;+|--|\*+) +(?=[^\W\d][^;]*$))")
 _REMARK = re.compile(r"(?<![^\r\n])([-+.,;\deEdD \t]*\d)[ \t]* (?:#|//|!) [^\r\n]*")  # after a row's numbers
-_NUMBERED = re.compile(r"#\s*\d+[a-zA-Z]?")  # a row's name, such as #12 or # 3b
+_NUMBERED = re.compile(r"\s*#(\d+[a-zA-Z]?\s| *\d+[a-zA-Z]? *[,;|\t])")  # a row's name, such as #12 or # 3b
 _BLANK = re.compile(r"\t|[^\S \r\n](?!\d{3}\b)")  # a no-break space before three digits marks thousands
 _LIBSVM = re.compile(r"[-+.,\d]+(\s+1:[-+.\deE]+|(\s+(qid|\d+):[-+.\deE]+){2,})\s*(#.*)?\s*")
 _CONVERT = "numpy.save('points.npy', sklearn.datasets.load_svmlight_file(FILE)[0].toarray())"
@@ -32,7 +32,7 @@ def read_rows(text: str, dialect: Dialect) -> tuple[Rows, dict[int, str], list[s
     if not delimiter and any(map(_LIBSVM.fullmatch, plain)):
         raise ValueError(f"it is in LIBSVM's sparse format. Convert it with {_CONVERT}")
     all_marked = not any(re.search(r"(?<!\w)\d", line) for line in plain)
-    some = plain + sample([*comments.values()]) if all_marked else plain
+    some = plain + [line for line in sample([*comments.values()]) if all_marked or _NUMBERED.match(line)]
     delimiter = delimiter or _likeliest_delimiter(some, dialect.decimal)
     if comments and dialect.comments is None:
         for n in _named_with_a_mark(comments, lines, [*split(plain, delimiter).values()], delimiter):
@@ -54,12 +54,13 @@ def _named_with_a_mark(
     numeric = [j for j in range(width) if looks_numeric([row[j] for row in model])]
     longest = max(map(len, model + plain[:1] * bool(top)), default=0)
 
-    def is_row(row: Sequence[str]) -> bool:
+    def is_row(row: Sequence[str], line: str) -> bool:
         filled = [row[j] for j in numeric if j < len(row) and row[j].lower() not in MISSING]
-        return len(row) <= longest and bool(filled) and all(map(is_number, filled))
+        fits = width <= max(len(row), line.count(delimiter) + 1) and len(row) <= longest
+        return fits and bool(filled) and all(map(is_number, filled))
 
-    named = [] if 0 in numeric else [n for n, row in marked.items() if is_row(row)]
-    if unmarked and (n := next((n for n in named if not _NUMBERED.fullmatch(marked[n][0])), None)):
+    named = [] if 0 in numeric else [n for n, row in marked.items() if is_row(row, comments[n])]
+    if unmarked and (n := next((n for n in named if not _NUMBERED.match(comments[n])), None)):
         raise ValueError(
             f"line {n} may be a comment, or the row {marked[n][0]!r:.40}. Give --comments or --no-comments"
         )

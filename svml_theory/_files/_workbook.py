@@ -23,7 +23,10 @@ def read_workbook(data: bytes, dialect: Dialect) -> Grid:
             warnings.catch_warnings(action="ignore"),  # of styles and extensions, which hold no values
             closing(openpyxl.load_workbook(BytesIO(data), read_only=True, data_only=True)) as book,
         ):
-            name = _sheet_name(book, dialect.sheet)
+            names = [sheet.title for sheet in book.worksheets]
+            visible = (sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible")
+            if (name := dialect.sheet or next(visible, None)) not in names:
+                raise ValueError(f"give a --sheet among {names}, not {name!r}")
             sheet = _cells(book[name])
     except Exception as error:  # openpyxl lets through the errors of zipfile and of its XML parser
         raise ValueError(f"it cannot be read as an .xlsx workbook: {error}") from None
@@ -31,20 +34,13 @@ def read_workbook(data: bytes, dialect: Dialect) -> Grid:
         # Titles, headers and units stand as in a text, so they are found in a text of the sheet.
         found = read_text(_outline(sheet), dialect._replace(delimiter=","))
     except ValueError as error:
-        raise ValueError(f"in its --sheet {name!r}, {error}") from None
+        others = f". Or give another --sheet among {names}" if names[1:] else ""
+        raise ValueError(f"in its sheet {name!r}, {error}{others}") from None
     rows = [sheet[n] for n in found.lines]
     columns = [
         np.array([r[j] if j < len(r) else "" for r in rows], object) for j in range(len(found.columns))
     ]
     return found._replace(columns=columns, sheet=name)
-
-
-def _sheet_name(book: Any, wanted: str | None) -> str:
-    names = [sheet.title for sheet in book.worksheets]
-    visible = (sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible")
-    if (name := wanted or next(visible, None)) not in names:
-        raise ValueError(f"give a --sheet among {names}" + f", not {wanted!r}" * bool(wanted))
-    return str(name)
 
 
 def _cells(worksheet: Any) -> Sheet:
@@ -57,7 +53,8 @@ def _cells(worksheet: Any) -> Sheet:
             sheet[n] = [filled.get(j, "") for j in range(max(filled) + 1)]
             width = max(width, len(sheet[n]))
             size += sum(len(cell) for cell in filled.values() if isinstance(cell, str))
-            check_size(n * width * BYTES_A_CELL, f"its sheet, which reaches row {n} and column {width},")
+            extent = f"its sheet, which reaches row {n} and column {width},"
+            check_size(n * width * BYTES_A_CELL, extent, "clear any stray cells, or take a sample")
         check_size(size, "its sheet, unpacked,")
     return sheet
 

@@ -54,6 +54,7 @@ CLOUDS = {
     "trimesh.ply": trimesh.PointCloud(POINTS, colors=COLOURS).export(file_type="ply"),
     "big-endian.ply": ply(VERTEX, np.array(POINTS, ">f4").tobytes(), "binary_big_endian"),
     "mixed-faces.ply": ply(VERTEX + FACE, FLOATS + FACES),
+    "odd-faces.ply": ply(VERTEX + FACE.replace("int", "index"), FLOATS),
     "faces-first.ply": ply(FACE + VERTEX, FACES + FLOATS),
     "camera-first.ply": ply(
         "element face 0\nelement camera 1\nproperty double f\n" + VERTEX, bytes(8) + FLOATS
@@ -79,11 +80,13 @@ CLOUDS = {
     "fields.npy": npy(np.rec.fromarrays([*np.transpose(POINTS), *INTENSITY.T], names="x,y,z,intensity")),
     "normals.txt": "//x y z Nx Ny Nz\n" + lines(POINTS, NORMALS),
     "colours.csv": "time,x,y,z,Red,Green,Blue\n" + lines(INTENSITY, POINTS, COLOURS, gap=","),
+    "cloudcompare.txt": "//X,y,z,Roughness\n" + lines(POINTS, INTENSITY, gap=","),
     "anything.xyz": "range x y z\n" + lines(INTENSITY, POINTS),
 }
 NAMELESS = {
     "intensity.pts": "8\n" + lines(POINTS, INTENSITY),
     "leica.PTS": "8\n" + lines(POINTS, INTENSITY, COLOURS),
+    "two-scans.pts": "3\n" + lines(POINTS[:3], COLOURS[:3]) + "5\n" + lines(POINTS[3:], COLOURS[3:]),
     "normals.xyz": lines(POINTS, NORMALS),
     "fortran.npy": npy(np.array(POINTS, ">f4", order="F")),
     "one.npz": saved(np.savez_compressed, POINTS),
@@ -92,10 +95,13 @@ NAMELESS = {
 
 @pytest.mark.parametrize("name", CLOUDS | NAMELESS)
 def test_the_coordinates_alone(name, read):
-    assert read((CLOUDS | NAMELESS)[name], name=name) == (XYZ if name in CLOUDS else UNNAMED, POINTS)
+    names, numbers = read((CLOUDS | NAMELESS)[name], name=name)
+    assert ([*map(str.lower, names)], numbers) == (XYZ if name in CLOUDS else UNNAMED, POINTS)
 
 
-@pytest.mark.parametrize("name", ["trimesh.ply", "text.pcd", "faces.off", "mesh.obj", "commas.ply"])
+@pytest.mark.parametrize(
+    "name", ["trimesh.ply", "text.pcd", "faces.off", "mesh.obj", "colours.obj", "commas.ply"]
+)
 def test_neither_the_files_name_nor_a_texts_options_change_a_number(name, read):
     assert read(CLOUDS[name], name="scan.dat", decimal=",", skip_lines=2) == (XYZ, POINTS)
 
@@ -115,9 +121,10 @@ def test_the_other_columns_are_there_to_be_chosen(read):
     [
         ("a.npy", npy(np.c_[POINTS, NORMALS]), "normals", UNNAMED),
         ("a.txt", lines(POINTS, INTENSITY, COLOURS), "colours", UNNAMED),
+        ("a.npy", npy(np.c_[POINTS, COLOURS / 255]), "colours", UNNAMED),
         ("a.xyz", lines(np.c_[11:27:2], POINTS), "points' numbers", ["x2", "x3", "x4"]),
     ],
-    ids=range(3),
+    ids=range(4),
 )
 def test_where_only_the_values_tell_it_asks(name, content, cause, columns, read):
     with pytest.raises(ValueError, match=f"{cause}.*--columns {','.join(columns)} if"):

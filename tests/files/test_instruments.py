@@ -51,6 +51,8 @@ NAMED = {
     "names that begin with a mark": "name,x,y,z\n" + rows("#{n},{},{},{}"),
     "names such as # 3": "name,x,y,z\n" + rows("# {n},{},{},{}"),
     "one such name among others": "name;x;y;z\n" + rows("p{n};{};{};{}").replace("p3", "# 3"),
+    "such names below a title": "Run 7\nname;x;y;z\n" + rows("# {n};{};{};{}"),
+    "a short comment among named rows": "name,x,y,z\n# 2024,5\n" + rows("p{n},{},{},{}"),
     "such names between tabs": "name\tx\ty\tz\n" + rows("# {n}\t{}\t{}\t{}"),
     "such names in the last column": "x\ty\tz\tname\n" + rows("{}\t{}\t{}\t# {n}"),
     "colours for names": "name;x;y;z\n" + rows("#ff0{n};{};{};{}"),
