@@ -60,10 +60,11 @@ def _complete_rows(table: Table, used: Sequence[int], values: Array) -> Mask:
 
 
 def _note_unlike_units(names: list[str], X: Array) -> None:
-    ranges = np.ma.masked_equal(np.ptp(X, axis=0), 0)  # a constant column does no harm
+    quartiles = np.percentile(X[:: len(X) // 1000 + 1], [25, 75], axis=0)  # -9999 for "no data" is no unit
+    ranges = np.ma.masked_equal(np.ptp(quartiles, axis=0), 0)  # a constant column does no harm
     if ranges.count() and ranges.max() > UNLIKE_RANGES * ranges.min():
         _note(
-            f"{names[ranges.argmax()]!r} has {ranges.max() / ranges.min():.3g} times the range of "
+            f"{names[ranges.argmax()]!r} has {ranges.max() / ranges.min():.3g} times the spread of "
             f"{names[ranges.argmin()]!r}. If both are coordinates and their units differ, give --standardize"
         )
 

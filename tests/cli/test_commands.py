@@ -59,6 +59,8 @@ def test_a_workbook_is_named_as_the_cause(svml):
 def test_columns_in_unlike_units_get_a_note(svml):
     TABLE.assign(y=1000 * TABLE["y"]).to_csv("unlike.csv", index=False)
     TABLE.assign(z=7).to_csv("constant.csv", index=False)
+    TABLE.assign(y=TABLE["y"].mask(TABLE.index < 5, -9999)).to_csv("no-data.csv", index=False)
+    assert "give --standardize" not in svml("fit no-data.csv --C 100")[2]
     assert "give --standardize" in svml("cluster unlike.csv")[2]
     assert "give --standardize" not in svml("cluster unlike.csv --standardize")[2]
     assert "give --standardize" not in svml("cluster constant.csv")[2]
