@@ -57,6 +57,13 @@ class Bounds:
         The guarantee that holds, at a confidence of 95%.
     no_risk_because : str or None
         Why `risk` is None, if it is.
+
+    Examples
+    --------
+    >>> from svml_theory import RBF, solve, synthetic
+    >>> found = bounds(solve(Instance(synthetic.circle(100), [0, 0], 0.01, 100, RBF(0.9))))
+    >>> found.vacuous, found.assumptions["through_origin"], found.risk.high < 1
+    (True, False, True)
     """
 
     R: float

@@ -31,6 +31,13 @@ class Diagnosis:
         The proof of a mistake: the answer with it undone, certified for ``corrected.instance``.
     suspects : tuple of str
         With "unknown": mistakes whose undoing comes much nearer the optimum, but does not certify.
+
+    Examples
+    --------
+    >>> from svml_theory import Linear
+    >>> found = diagnose(Instance([[0.0], [1.0]], [1.0], 1.0, 10.0, Linear()), [2, 0, 0, -2], b=-1.0)
+    >>> found.causes, found.corrected.certificate.optimal
+    (('signed-multipliers',), True)
     """
 
     cause: str | None
@@ -62,7 +69,18 @@ def diagnose(
 
     It tries other orders, signs and scales of the answer, lost digits, and other values of C and of one
     among the kernel's width, t and the shift. The search looks at 100 rows, and a mistake is
-    named only if undoing it passes `certify` on all of them.
+    named only if undoing it passes `certify` on all of them. The answer is then optimal:
+
+    - ``kernel-width``, ``price``, ``shift-length``, ``shift-point``: for another σ, C, t or c,
+    - ``ignored-weights``: without the rows' weights,
+    - ``intercept-sign``, ``intercept``: with −b, or with the best b,
+    - ``signed-multipliers``, ``scaled-multipliers``: with their signs taken off, or times one number,
+    - ``swapped-halves``, ``interleaved-copies``: with the copies shifted up put first,
+    - ``rounded``: after a change of at most one unit in the last digit written, or in float32's.
+
+    σ and t are sought within a factor of 1,000, and σ needs a `Kernel` with a width. ``rounded`` needs
+    three digits, and at most 1,500 free multipliers. On a few rows several explanations may certify, and
+    the first found is given. An exact answer to a slightly different problem can look ``not-converged``.
 
     Parameters
     ----------
@@ -80,6 +98,7 @@ def diagnose(
 
     Examples
     --------
+    >>> from svml_theory import Linear
     >>> instance = Instance([[0.0], [1.0]], c=[1.0], t=1.0, C=10.0, kernel=Linear())
     >>> diagnose(instance, [2, 0, 0, 2], b=1.0).cause
     'intercept-sign'

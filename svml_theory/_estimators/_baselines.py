@@ -45,6 +45,17 @@ class OCSVM(SurfaceEstimator):
         Its multipliers.
     surface_, sigma_, support_, support_vectors_, X_fit_
         As for `SVML`.
+
+    References
+    ----------
+    B. Schölkopf et al., Estimating the support of a high-dimensional distribution, 2001.
+
+    Examples
+    --------
+    >>> from svml_theory import synthetic
+    >>> model = OCSVM(sigma=2).fit(synthetic.circle(100))
+    >>> (model.decision_function([[0, 0], [3, 0]]) > 0).tolist()
+    [True, False]
     """
 
     def __init__(self, *, C: float = 1.0, sigma: float | None = None) -> None:
@@ -101,6 +112,18 @@ class KPCASurface(SurfaceEstimator):
     component_ : int
     surface_, sigma_, support_, support_vectors_, X_fit_
         As for `SVML`. Every row is a support vector.
+
+    References
+    ----------
+    B. Schölkopf, A. Smola and K.-R. Müller, Nonlinear component analysis as a kernel eigenvalue problem,
+    1998.
+
+    Examples
+    --------
+    >>> from svml_theory import synthetic
+    >>> X = synthetic.circle(100)
+    >>> bool(abs(KPCASurface().fit(X).decision_function(X).mean()) < 1e-9)
+    True
     """
 
     def __init__(

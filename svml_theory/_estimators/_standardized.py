@@ -35,7 +35,7 @@ class Standardized:
     --------
     >>> from svml_theory import SVML
     >>> ring = np.c_[np.cos(np.arange(30)), np.sin(np.arange(30))]
-    >>> model = Standardized(SVML(shift=[0, 0]).fit(ring), mean=[5, 0], scale=[100, 1])
+    >>> model = Standardized(SVML(shift=[0, 0], t=0.1).fit(ring), mean=[5, 0], scale=[100, 1])
     >>> round(float(model.transform([[115, 0]])[0, 0]))
     105
     """

@@ -63,6 +63,17 @@ class SVML(SurfaceEstimator):
     support_, support_vectors_ : arrays
         The indices of the rows with β ≠ 0, and those rows.
     X_fit_ : array of shape (n, d)
+
+    References
+    ----------
+    M. Orchel, Clustering by Support Vector Manifold Learning (slides).
+
+    Examples
+    --------
+    >>> from svml_theory import synthetic
+    >>> model = SVML(shift=[0, 0]).fit(synthetic.circle(100))
+    >>> model.solution_.certificate.optimal, round(float(model.transform([[0, 1.3]])[0, 1]), 1)
+    (True, 1.0)
     """
 
     def __init__(

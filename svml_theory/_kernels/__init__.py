@@ -1,4 +1,7 @@
-"""Base kernels K_o. Each file without an underscore holds one kernel, and gives it its short name."""
+"""Base kernels K_o. Each file without an underscore holds one kernel, and gives it its short name.
+
+To build one in, add such a file, with a subclass of `Kernel` whose parameters have defaults.
+"""
 
 import lazy_loader
 

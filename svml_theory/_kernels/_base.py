@@ -31,6 +31,19 @@ class Kernel(ABC):
     ----------
     known_semidefinite : bool
         If False, the default, `Instance` checks that the Gram matrix is positive semidefinite.
+
+    Examples
+    --------
+    >>> from scipy.spatial.distance import cdist
+    >>> class Cauchy(Kernel):
+    ...     def __init__(self, sigma=1.0):
+    ...         self.sigma = sigma
+    ...
+    ...     def __call__(self, X, Z):
+    ...         return 1 / (1 + cdist(X, Z, "sqeuclidean") / self.sigma**2)
+    >>> wider = Cauchy().with_params(sigma=2.0)
+    >>> wider.weighted_sum(np.array([[0.0]]), np.array([[2.0]]), np.ones(1)).tolist()
+    [0.5]
     """
 
     known_semidefinite: ClassVar[bool] = False

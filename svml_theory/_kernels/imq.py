@@ -12,7 +12,13 @@ from ._radial import precise_scaled_squares, scaled_squares, towards_centres
 
 @dataclass(frozen=True)
 class InverseMultiquadric(Kernel):
-    """The kernel 1/√(1 + ‖x − z‖²/σ²). Its long tail lets a narrow σ bridge gaps in the data."""
+    """The kernel 1/√(1 + ‖x − z‖²/σ²). Its long tail lets a narrow σ bridge gaps in the data.
+
+    Examples
+    --------
+    >>> InverseMultiquadric(4.0)(np.array([[0.0]]), np.array([[3.0]])).round(4).tolist()
+    [[0.8]]
+    """
 
     sigma: float = 1.0
     known_semidefinite = True

@@ -11,7 +11,13 @@ from ._base import Kernel
 
 @dataclass(frozen=True)
 class Linear(Kernel):
-    """The kernel x·z, whose feature map is the identity."""
+    """The kernel x·z, whose feature map is the identity.
+
+    Examples
+    --------
+    >>> Linear()(np.array([[1.0, 2.0]]), np.array([[3.0, 4.0]])).tolist()
+    [[11.0]]
+    """
 
     known_semidefinite = True
 

@@ -16,7 +16,13 @@ MAX_FEATURE_ENTRIES = 10**8
 
 @dataclass(frozen=True)
 class Polynomial(Kernel):
-    """The kernel (x·z + coef0)^degree. A negative `coef0` is refused: it makes the kernel indefinite."""
+    """The kernel (x·z + coef0)^degree. A negative `coef0` is refused: it makes the kernel indefinite.
+
+    Examples
+    --------
+    >>> Polynomial(2, 1.0)(np.array([[1.0]]), np.array([[2.0]])).tolist()
+    [[9.0]]
+    """
 
     degree: int = 2
     coef0: float = 1.0

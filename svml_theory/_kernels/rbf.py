@@ -17,7 +17,13 @@ PRODUCT_RADIUS = 10.0  # if Z lies within this many σ of its mean
 
 @dataclass(frozen=True)
 class RBF(Kernel):
-    """The Gaussian kernel exp(−‖x − z‖² / 2σ²), with σ in the units of the data."""
+    """The Gaussian kernel exp(−‖x − z‖² / 2σ²), with σ in the units of the data.
+
+    Examples
+    --------
+    >>> RBF(2.0)(np.array([[0.0]]), np.array([[0.0], [2.0]])).round(4).tolist()
+    [[1.0, 0.6065]]
+    """
 
     sigma: float = 1.0
     known_semidefinite = True

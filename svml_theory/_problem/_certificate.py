@@ -1,6 +1,20 @@
 """Judge an answer from first principles. Nothing here is shared with a solver but the kernel.
 
-docs/certificate.md derives the bounds that this file computes.
+The bound on rounding. Let m_i be the margin of the shifted point z_i, which `_margins` gives to within δ_i,
+and let r = Σ yα.
+
+1. P − D = Σ h_i(m_i) − br, where h_i(m) = α_i (m − 1)₊ + (C − α_i)(1 − m)₊. Each h_i is convex, so its change
+   within m_i ± δ_i is greatest at an end. For a hard margin P is ‖w‖²/2μ², where μ is the least margin, and
+   it is taken at the worst μ and ‖w‖² that the δ_i allow.
+2. If α is not quite feasible, D bounds nothing by itself. Let E be |r| plus twice the summed breaches of
+   0 ≤ α ≤ C, M = max |1 − m_i| and R = max ‖z_i‖. At an optimum (w*, b*), with x = ‖w − w*‖,
+
+       P − P* = Σ h_i(m_i) − Σ h_i(m*_i) + (b* − b) r − x²/2.
+
+   b* is a median of the values y_i − w*·z_i, so |b* − b| ≤ M + Rx and |1 − m*_i| ≤ 2(M + Rx). An h_i is
+   negative only by its breach times |1 − m|. The worst x gives P − P* ≤ (P − D) + |br| + EM + (ER)²/2.
+
+`rounding` is the sum of the two allowances, over the least value that P can have.
 """
 
 import math
@@ -43,6 +57,13 @@ class Certificate:
     rounding : float
         A bound on what rounding can have hidden from `gap`: in the kernel's values, in the sums, and in
         the multipliers' own feasibility.
+
+    Examples
+    --------
+    >>> from svml_theory import Linear
+    >>> found = certify(Instance([[0.0], [1.0]], [1.0], 1.0, 10.0, Linear()), [1, 0, 0, 1], b=-0.5)
+    >>> found.dual, found.primal, found.optimal
+    (1.5, 10.5, False)
     """
 
     primal: float
@@ -102,6 +123,13 @@ def certify(instance: Instance, alpha: ArrayLike, b: float, tol: float = DEFAULT
         The intercept. Any optimal one is accepted.
     tol : float
         The largest relative gap that counts as optimal.
+
+    Examples
+    --------
+    >>> from svml_theory import Linear
+    >>> instance = Instance([[0.0], [1.0]], c=[1.0], t=1.0, C=10.0, kernel=Linear())
+    >>> certify(instance, [2, 0, 0, 2], b=-1).optimal, certify(instance, [2, 0, 0, 2], b=0).optimal
+    (True, False)
     """
     alpha = valid.vector("alpha", alpha, 2 * instance.n, "two multipliers for each row of X").reshape(2, -1)
     b, tol = valid.number("b", b), valid.positive("tol", tol)

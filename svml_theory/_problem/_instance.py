@@ -36,6 +36,17 @@ class Instance:
         One that is not built in is checked to be positive semidefinite on up to 2,000 of the points.
     sample_weight : array of shape (n,), optional
         A weight multiplies its row's C. So 2 is a repeated row, and 0 a removed one.
+
+    References
+    ----------
+    M. Orchel, Clustering by Support Vector Manifold Learning (slides).
+
+    Examples
+    --------
+    >>> from svml_theory import Linear
+    >>> instance = Instance([[0.0], [1.0]], c=[1.0], t=1.0, C=10.0, kernel=Linear())
+    >>> instance.shifted_features().ravel().tolist()
+    [1.0, 2.0, -1.0, 0.0]
     """
 
     X: Array

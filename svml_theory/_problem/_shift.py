@@ -20,6 +20,14 @@ class Shift:
     points : array of shape (p, d)
     weights : array of shape (p,)
         Of any sign. Both arrays are copied, and the copies are read-only.
+
+    Examples
+    --------
+    >>> from svml_theory import RBF, Instance, solve
+    >>> across = Shift([[0, 1], [0, -1]], [1, -1])
+    >>> f = solve(Instance([[-1, 0], [1, 0]], across, t=1, C=10, kernel=RBF(1))).surface
+    >>> (f([[0, 0.5], [0, -0.5]]) > 0).tolist()
+    [True, False]
     """
 
     points: Array

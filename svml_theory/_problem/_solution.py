@@ -37,6 +37,14 @@ class Solution:
         The intercept. By default, the midpoint of those that are best for these multipliers.
     tol : float
         The largest relative gap that `certificate` calls optimal.
+
+    Examples
+    --------
+    >>> from svml_theory import Linear
+    >>> instance = Instance([[0.0], [1.0]], c=[1.0], t=1.0, C=10.0, kernel=Linear())
+    >>> solution = Solution(instance, [2, 0, 0, 2])
+    >>> solution.b, solution.epsilon, solution.certificate.optimal
+    (-1.0, 1.0, True)
     """
 
     instance: Instance

@@ -45,6 +45,18 @@ def solve(
     -----
     NotCertifiedWarning
         If the answer does not pass `certify`.
+
+    References
+    ----------
+    T. Joachims, Making large-scale SVM learning practical, 1999; X. Li, D. Sun and K.-C. Toh, A highly
+    efficient semismooth Newton augmented Lagrangian method for solving Lasso problems, 2018.
+
+    Examples
+    --------
+    >>> from svml_theory import Linear
+    >>> instance = Instance([[0.0], [1.0]], c=[1.0], t=1.0, C=10.0, kernel=Linear())
+    >>> round(solve(instance).objective, 6)
+    2.0
     """
     tol = valid.positive("tol", tol)
     guard = MemoryGuard(instance, valid.positive("memory_limit_gb", memory_limit_gb, or_infinite=True))

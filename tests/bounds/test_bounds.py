@@ -170,11 +170,11 @@ def test_what_cannot_be_measured_is_refused(argument, message):
 
 @pytest.mark.parametrize("column", range(4))
 def test_the_manual_gives_the_bounds_at_the_slides_settings(column):
-    page = (Path(__file__).parents[2] / "docs" / "bounds.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "guarantees.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| `(\w+)` \| (\S+) \| (\S+) \| (\S+) \| (\S+) \|$", page, re.MULTILINE)
     found = bounds(solve(SLIDES_SETTINGS[column]))
     values = found.as_dict() | found.assumptions | found.conditions
-    assert len(rows) == 13
+    assert len(rows) == 8
     for name, *cells in rows:
         cell = cells[column].replace("−", "-").replace(",", "")
         assert float(f"{values[name]:.3g}") == float({"yes": 1, "no": 0}.get(cell, cell)), name

@@ -1,4 +1,4 @@
-"""Each allowance for rounding, against docs/certificate.md worked by hand.
+"""Each allowance for rounding, against the certificate's derivation worked by hand.
 
 Real rounding seldom nears its bound, so exact arithmetic would not show an allowance that is too small.
 """

@@ -1,0 +1,8 @@
+"""Print the oldest version of each dependency that pyproject.toml allows, as constraints for pip."""
+
+import tomllib
+from pathlib import Path
+
+project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+for requirement in project["dependencies"]:
+    print(requirement.partition(",")[0].replace(">=", "=="))
