@@ -13,16 +13,19 @@ from ._axes import (
     legend_above,
     scatter,
 )
-from ._models import draw_mesh, plot_clusters, plot_surface
+from ._models import axes_needed, draw_mesh, plot_clusters, plot_surface
 from ._plane import draw_surface
 from ._saving import check_format, figure_files
 from ._space import fit_boxes
+from ._view import View
 
 __all__ = [
     "BLUE",
     "COLOURS",
     "DARK_AND_LIGHT",
     "MARKERS",
+    "View",
+    "axes_needed",
     "axis_for",
     "check_format",
     "draw_clusters",

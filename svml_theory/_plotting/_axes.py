@@ -84,8 +84,11 @@ def draw_points(ax: Axes, X: Array, support_vectors: Array | None = None, **look
 
 
 def draw_clusters(ax: Axes, X: Array, labels: Indices, **looks: Any) -> None:
-    """Seven markers and six colours give 42 clusters a look of their own. The legend names seven."""
-    for label in np.unique(labels):
+    """42 clusters have a look of their own, and the legend names seven. The label −1 is background."""
+    if (labels < 0).any():
+        grey = {"marker": ".", "color": DATA, "s": _marker_size(X), "linewidths": 0, "label": "background"}
+        scatter(ax, X[labels < 0], **grey | looks)
+    for label in np.unique(labels[labels >= 0]):
         colour = COLOURS[DARK_AND_LIGHT[label % 6]]
         own = {"marker": MARKERS[label % 7], "color": colour, "s": 1.5 * _marker_size(X)}
         name = f"cluster {label}" if label < len(MARKERS) else None

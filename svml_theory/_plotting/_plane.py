@@ -1,4 +1,4 @@
-"""Curves in the plane."""
+"""Curves: given by their points, or in the plane by f."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -17,7 +17,7 @@ GRID_SIDE = 240
 
 def draw_curves(ax: Axes, curves: Sequence[Array], **style: Any) -> None:
     """One line, broken between the curves, so that they share a legend entry."""
-    gap = np.full((1, 2), np.nan)
+    gap = np.full((1, 3 if ax.name == "3d" else 2), np.nan)
     points = np.vstack([gap, *(part for curve in curves for part in (curve, gap))])
     ax.plot(*points.T, **_line_style(style))
 

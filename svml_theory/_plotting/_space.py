@@ -31,7 +31,7 @@ def draw_triangles(ax: Any, triangles: Array, rows: Array | None = None, **style
     if label := style.pop("label", None):
         ax.plot([], [], [], "s", color=colour, label=label)
     colours = np.tile(colour, (len(triangles), 1))
-    colours[:, :3] *= _brightness(triangles)[:, None]
+    colours[:, :3] *= 0.45 + 0.55 * np.abs(unit_normals(triangles) @ LIGHT)[:, None]  # lit on both sides
     if rows is not None:
         beads = (sample(rows, MOST_BEADS)[:, None, None] + BEAD * spread(rows) * OCTAHEDRON).reshape(-1, 3, 3)
         triangles = np.concatenate([triangles, beads])
@@ -66,9 +66,8 @@ def fit_boxes(axes: Sequence[Any]) -> None:
         part.set_visible(True)
 
 
-def _brightness(triangles: Array) -> Array:
-    """Lit on both sides, since an open surface shows both."""
+def unit_normals(triangles: Array) -> Array:
     sides = triangles[:, 1:] - triangles[:, :1]
     sides /= np.abs(sides).max(initial=0) or 1
     normals = np.cross(sides[:, 0], sides[:, 1])
-    return 0.45 + 0.55 * np.abs(normals @ LIGHT) / (np.linalg.norm(normals, axis=1) + 1e-300)
+    return normals / (np.linalg.norm(normals, axis=1, keepdims=True) + 1e-300)

@@ -1,6 +1,7 @@
 """The surface f = 0: its values, gradient and nearest points, its mesh, and how well it follows its rows."""
 
-from ._inspection import Inspection, inspect
+from ._footprint import Footprint
+from ._inspection import Inspection, inspect, mesh_problems
 from ._manifold import Manifold
 from ._mesh import Mesh
 from ._mesh_files import mesh_bytes, writer_for
@@ -11,6 +12,7 @@ from ._surface import Surface
 from ._zero_set import ZeroSet
 
 __all__ = [
+    "Footprint",
     "Inspection",
     "Manifold",
     "Mesh",
@@ -21,6 +23,7 @@ __all__ = [
     "check_mesh_options",
     "inspect",
     "mesh_bytes",
+    "mesh_problems",
     "quality_of",
     "writer_for",
 ]

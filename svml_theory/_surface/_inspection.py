@@ -1,25 +1,21 @@
-"""Whether a surface follows its rows, at a cost of a few thousand values of f whatever their number."""
+"""Whether a fit follows its rows, at a cost of some thousands of values of f whatever their number."""
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 
-from .._support import Array, background, sample, spread
-from ._footprint import LEAST_RADIUS, NEIGHBOURS, STRAY
+from .._support import Array, Mask, background, spread
+from ._mesh import Mesh
+from ._projection import dot, nearest_of, norm, quietly, settled
 from ._surface import Surface
-from ._thickness import scales, thickness
+from ._zero_set import ZeroSet
 
-MOST_ROWS = 2000  # stand for the data
-PROBES = (30, 400)  # the least and most of them that are tested; 400 give a share to about 0.02
-WORK = 2 * 10**7  # probes · columns · (kernel terms + rows), which decides between those
-REMOTE = 5.0  # times as far from the middle as nine rows in ten
-STEPS = 32  # along each random line
-# A row is far beyond this many of the rows' thicknesses, but never within LEAST_TOLERANCE of the spread.
-THICKNESSES, LEAST_TOLERANCE = 3.0, 0.02
-BLIND_TOLERANCE = 0.15  # of the spread, where the rows are too few to show their thickness
+PROBES = 400  # rows give a share to about 0.02
+NEGLIGIBLE = 0.02  # of the spread: clean rows are not far for missing the surface by less
 CONSTANT = 1e-9  # of the intercept: f varies by less only through the solver's error
-MOST_FAR = 0.18  # leaves room for a tenth of strays, and for corners
+MOST_FAULTY = 0.18  # the share of the rows at which a fit may fail: it leaves room for corners
+MOST_TANGLED = 0.25  # the two sides of a thin part may lie within one noise
+MOST_LOST = 0.02
 MOST_EMPTY = 2 / 3  # f = 0 must go on past an open shape, often for as long again
 
 
@@ -29,92 +25,84 @@ class Inspection(NamedTuple):
     problems: tuple[str, ...]
 
 
-def inspect(surface: Surface) -> Inspection:
-    rows = np.unique(sample(surface.X, MOST_ROWS), axis=0)
-    core = _core(rows)
-    (n, d), centre, unit = rows.shape, np.median(rows, axis=0), spread(core)
-    count = int(np.clip(WORK / (d * (len(surface.centres) + n)), *PROBES))
-    tree = KDTree((rows - centre) / unit)
-    scatter, blind = thickness(tree, sample(tree.data, max(count // 3, PROBES[0]))), not scales(n, d)
-    tolerance = BLIND_TOLERANCE if blind else max(THICKNESSES * (scatter or 0), LEAST_TOLERANCE)
+@quietly
+def inspect(fit: ZeroSet) -> Inspection:
+    rows, k, d = fit.footprint, fit.dimension, fit.X.shape[1]
+    probes, shares = rows.probes(PROBES)
+    negligible = np.minimum(NEGLIGIBLE * spread(rows.core.rows), probes.radii / 2)
+    tolerances = np.maximum(probes.scatter(k), negligible)
+    feet, left = settled(fit._frames, probes.rows, tolerances / 2)
+    distances = np.hypot.reduce(np.abs(feet - probes.rows), axis=1) + left
+    far = distances > tolerances
+    far_share, empty = float(shares @ far), fit._empty_share(PROBES // 2)
+    if problem := _no_fit(fit):
+        return Inspection(far_share, empty, (problem,))
 
-    far = _far_share(surface, sample(rows, count), tolerance * unit, unit)
-    points = _spread_over(surface, core, count // 2)
-    if len(points):
-        empty = _empty_share(tree, (points - centre) / unit, _normals(surface, points, unit), tolerance)
-    else:
-        empty = float("nan")
+    # A stray is excused, but not its repeats: chance does not put many rows in one place.
+    excused = probes.background * np.minimum(np.median(rows.weights) / probes.weights, 1)
+    shares = shares * (1 - excused)
+    # A thinly sampled part has few rows, but is no less of the shape.
+    sizes = shares / probes.weights * (probes.radii / rows.core.unit) ** min(k, 2) * (probes.background < 0.5)
+    on = np.flatnonzero(~far)
+    on = on[:: 2 * len(on) // PROBES + 1]
+    missed, lost = _share(far, shares), _share(far & (distances > probes.radii), shares)
+    tangled = _share(_tangled(fit, feet[on], probes.noise[on]), shares[on])
+    blurred = _share(fit.rank_gap(feet[on]) > 0.5, shares[on])
 
     problems = []
-    anywhere = np.vstack([sample(core, PROBES[0]), background(core, PROBES[0])])
-    if np.ptp(surface(anywhere)) <= CONSTANT * abs(surface.intercept):
-        problems.append("f is constant, so it defines no surface")
-    elif blind and d > 3:
-        problems.append(f"{n} rows cannot show a hypersurface in {d} dimensions")
-    elif scatter is None and not blind:
-        problems.append("the rows seem to lie on no hypersurface")
-    else:
-        if far > MOST_FAR:
-            problems.append(f"the surface misses {far:.0%} of the rows")
-        if empty > MOST_EMPTY and d <= 3:  # in more dimensions, most of any box is far from the rows
-            problems.append(f"{empty:.0%} of the surface has no rows near it")
-    return Inspection(far, empty, tuple(problems))
+    if missed > MOST_FAULTY:
+        problems.append(f"the surface misses {missed:.0%} of the rows")
+    elif _share(far, sizes) > MOST_FAULTY:
+        problems.append(f"the surface misses {_share(far, sizes):.0%} of the shape that the rows form")
+    elif lost > MOST_LOST:
+        problems.append(f"a part with {lost:.0%} of the rows was lost")
+    if tangled > MOST_TANGLED:
+        problems.append(f"the surface runs more than once through the noise of {tangled:.0%} of the rows")
+    if blurred > MOST_FAULTY:
+        problems.append(f"the Jacobian's rank does not suit dimension {k} at {blurred:.0%} of the rows")
+    if empty > MOST_EMPTY and d <= 3:  # in more dimensions, most of any box is far from the rows
+        problems.append(f"{empty:.0%} of the surface has no rows near it")
+    return Inspection(far_share, empty, tuple(problems))
 
 
-def _core(rows: Array) -> Array:
-    """Without the few that are so far out, such as a mistyped one, that they would set every scale."""
-    distances = np.abs(rows - np.median(rows, axis=0)).max(axis=1)
-    return rows[distances <= REMOTE * np.quantile(distances, 0.9)]
+def mesh_problems(fit: ZeroSet, mesh: Mesh) -> tuple[str, ...]:
+    """What is wrong with a mesh of a fit that follows its rows, such as too low a `resolution`."""
+    rows = fit.footprint.core
+    missed = 1.0
+    if len(mesh.cells):
+        points = np.vstack([mesh.vertices, mesh.vertices[mesh.cells].mean(axis=1)])
+        gaps = nearest_of(points, rows.rows, rows.unit)[0]
+        missed = _share(gaps > np.maximum(rows.scatter(fit.dimension), rows.radii), rows.weights)
+    return (f"the mesh misses {missed:.0%} of the rows",) if missed > MOST_LOST else ()
 
 
-def _normals(surface: Surface, Z: Array, unit: float) -> Array:
-    """Zero where f has no slope."""
-    slopes = surface.gradient(Z) * unit
-    sizes = np.linalg.norm(slopes, axis=1, keepdims=True)
-    return np.divide(slopes, sizes, out=np.zeros_like(slopes), where=sizes > 0)
+def _no_fit(fit: ZeroSet) -> str | None:
+    """Why nothing of this dimension could describe the rows, however near them it runs."""
+    rows, k, d = fit.footprint, fit.dimension, fit.X.shape[1]
+    shape = "hypersurface" if k == d - 1 else f"manifold of dimension {k}"
+    if isinstance(fit, Surface):
+        anywhere = np.vstack([rows.core.thinned(30).rows, background(rows.core.rows, 30)])
+        if np.ptp(fit(anywhere)) <= CONSTANT * abs(fit.intercept):
+            return "f is constant, so it defines no surface"
+    if k > 2 and len(rows) < 3 * (k + 1):
+        return f"{len(rows)} rows cannot show a {shape} in {d} dimensions"
+    if rows.filled:
+        return f"the rows form a filled cloud, and seem to lie on no {shape}"
+    if rows.background.mean() > 0.5:
+        return f"most of the rows seem to be strays, and to lie on no {shape}"
+    if rows.dimension < k:
+        return f"the rows seem to have dimension {rows.dimension}, and so to lie on no {shape}"
+    return None
 
 
-def _far_share(surface: Surface, probes: Array, tolerance: float, unit: float) -> float:
-    """The share of the probes for which f keeps its sign along the normal, within the tolerance."""
-    normals = _normals(surface, probes, unit)
-    steps = np.linspace(-tolerance, tolerance, 7)
-    f = np.array([surface(probes + step * normals) for step in steps])
-    # A single shift often folds the surface into two sheets so close that both fit between two steps.
-    least = probes + steps[1 + np.abs(f[1:-1]).argmin(axis=0), None] * normals
-    f = np.vstack([f, *(surface(least + step * normals) for step in steps / 4)])
-    return float(np.mean((f > 0).all(axis=0) | (f <= 0).all(axis=0)))
+def _tangled(fit: ZeroSet, feet: Array, noise: Array) -> Mask:
+    """Step off the set by two deviations each way. If it runs through the rows once, both steps lead back."""
+    across = np.random.default_rng(0).normal(size=feet.shape)
+    across -= fit._frames(feet).along(across)
+    across = np.nan_to_num(across / norm(across)[:, None])
+    ends = [settled(fit._frames, feet + side * noise[:, None] * across, noise)[0] for side in (2, -2)]
+    return np.abs(dot(ends[0] - ends[1], across)) > noise
 
 
-def _spread_over(surface: Surface, rows: Array, lines: int) -> Array:
-    """Points of the surface in the box round the rows, evenly by length or area, in any dimension.
-
-    They are where random lines cross it: by Crofton's formula, a part is met in proportion to its size.
-    """
-    rng, room, d = np.random.default_rng(0), 0.1 * spread(rows), rows.shape[1]
-    low, sides = rows.min(axis=0) - room, np.ptp(rows, axis=0) + 2 * room
-    directions = rng.normal(size=(lines, 1, d))
-    directions /= np.linalg.norm(directions, axis=2, keepdims=True)
-    along = np.linspace(-0.5, 0.5, STEPS)[:, None] * sides.max()
-    # A line that leaves the box comes in again opposite, so that every place is as likely as any other.
-    laps, within = np.divmod(rng.random((lines, 1, d)) + along * directions / sides, 1)
-    Z = low + within * sides
-    positive = surface(Z.reshape(-1, d)).reshape(lines, STEPS) > 0
-    crossing = np.diff(positive, axis=1) & ~np.diff(laps, axis=1).any(axis=2)
-    start, end, sign = Z[:, :-1][crossing], Z[:, 1:][crossing], positive[:, :-1][crossing]
-    for _ in range(5):  # bisection, to well within the least tolerance
-        middle = (start + end) / 2
-        beyond = ((surface(middle) > 0) != sign)[:, None]
-        start, end = np.where(beyond, start, middle), np.where(beyond, middle, end)
-    return (start + end) / 2
-
-
-def _empty_share(tree: KDTree, points: Array, normals: Array, tolerance: float) -> float:
-    """A row is near a point if it is as close as its own neighbours are, and near the tangent plane."""
-    distances, nearest = tree.query(points, [1, 2, 3][: tree.n])
-    rows = tree.data[nearest]
-    kth = [min(NEIGHBOURS + 1, tree.n)]
-    usual = np.median(tree.query(sample(tree.data, PROBES[0]), kth)[0])
-    radii = np.minimum(tree.query(rows[:, 0], kth)[0], STRAY * usual)  # a stray's neighbours are far away
-    heights = np.abs(np.einsum("ikj,ij->ik", rows - points[:, None], normals))
-    level = heights <= tolerance + distances / 4  # the surface may bend away by about 30°
-    return float(np.mean(~(level & (distances <= np.maximum(radii, LEAST_RADIUS))).any(axis=1)))
+def _share(chosen: Mask, weights: Array) -> float:
+    return float(weights @ chosen / (weights.sum() or 1))

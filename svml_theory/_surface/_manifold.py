@@ -1,7 +1,7 @@
-"""A manifold of any dimension, given by one function for each axis."""
+"""A manifold of any dimension, in any number of columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,28 +9,32 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._files import stored
-from .._support import Array, sample, valid
-from ._projection import Frames, Projector, quietly
+from .._support import Array, valid
+from ._field import Field
+from ._footprint import Footprint
+from ._mesh import Mesh
+from ._projection import Frames, Projection, quietly
 from ._surface import Surface
-from ._zero_set import SEEDS, ZeroSet
+from ._zero_set import ZeroSet
+
+FIELDS = ("surfaces", "dimension", "footprint", "origin", "basis")
 
 
-@stored("surfaces", "dimension", "X", "origin", "basis")
+@stored(*FIELDS)
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Manifold(ZeroSet):
-    """A manifold of dimension k, given by f = (f_1..f_c). Call it for f.
+    """A manifold of dimension k, given by one function or by one for each of c axes. Call it for f.
 
-    Near the manifold, f is about a multiple of x − (x's foot). The manifold is where f vanishes along the
-    c − k strongest directions of its Jacobian. That needs no choice of side, so it can be a curve in
-    space or a Möbius strip. It is defined only near its rows.
+    One function gives the hypersurface f = 0. With c of them, f is about a multiple of x − (x's foot), and
+    the manifold is where f vanishes along the c − k strongest directions of its Jacobian. That needs no
+    choice of side, so it can be a curve in space or a Möbius strip.
 
     Parameters
     ----------
-    surfaces : sequence of c Surfaces
-        f_1..f_c, which share a kernel.
+    surfaces : sequence of Surfaces
+        One in c = k + 1 columns; or c of them in c > k columns, which share a kernel.
     dimension : int
-        k, which is less than c.
-    X : array of shape (n, d)
+    footprint : array of shape (n, d), or Footprint
         The rows that it was fitted to.
     origin, basis : arrays of shape (d,) and (c, d), optional
         If given, the surfaces are functions of ``(x - origin) @ basis.T``, and the manifold lies in the
@@ -40,19 +44,20 @@ class Manifold(ZeroSet):
     --------
     >>> from svml_theory import Linear, Manifold, Surface
     >>> f = [Surface(Linear(), [axis], [1], 0) for axis in ([0, 0, 0], [0, 1, 0], [0, 0, 1])]
-    >>> first_axis = Manifold(f, dimension=1, X=[[0, 0, 0], [1, 0, 0], [2, 0, 0]])
+    >>> first_axis = Manifold(f, 1, [[x, 0, 0] for x in range(30)])
     >>> first_axis.project([[1.5, 3, 4]]).distance
     array([5.])
+    >>> np.diff(first_axis.coordinates([[2, 0, 1], [9, 1, 0]]), axis=0).round(6)
+    array([[7.]])
 
     References
     ----------
-    C. Fefferman, S. Ivanov, Y. Kurylev, M. Lassas and H. Narayanan (2018) define a manifold in this way,
-    from an average of projections.
+    C. Fefferman, S. Ivanov, Y. Kurylev, M. Lassas and H. Narayanan (2018) define a manifold in a like
+    way, from an average of projections.
     """
 
     surfaces: tuple[Surface, ...]
     dimension: int
-    X: Array
     origin: Array | None
     basis: Array | None
 
@@ -60,82 +65,81 @@ class Manifold(ZeroSet):
         self,
         surfaces: Sequence[Surface],
         dimension: int,
-        X: ArrayLike,
+        footprint: Footprint | ArrayLike,
         origin: ArrayLike | None = None,
         basis: ArrayLike | None = None,
     ) -> None:
-        X, c = valid.matrix("X", X), len(surfaces)
-        if valid.count("dimension", dimension) >= c:
-            raise ValueError(f"a manifold of dimension {dimension} needs more surfaces than that, not {c}")
+        if not isinstance(footprint, Footprint):
+            footprint = Footprint.of(valid.matrix("footprint", footprint), dimension)
+        k, d = valid.count("dimension", dimension), footprint.rows.shape[1]
+        c = k + 1 if len(surfaces) == 1 else len(surfaces)
+        if k >= c:
+            raise ValueError(f"dimension {k} needs one surface or more than {k}, not {c}")
         if any(f.kernel != surfaces[0].kernel or f.centres.shape[1] != c for f in surfaces):
-            raise ValueError(f"the {c} surfaces must share a kernel, and each have {c} columns")
-        if basis is None and (origin is not None or c != X.shape[1]):
-            raise ValueError(f"without a basis there is no origin, and X must have {c} columns")
-        if basis is not None:
-            basis = valid.matrix("basis", basis, X.shape[1])
-            origin = valid.vector("origin", origin, X.shape[1], "one for each column")  # type: ignore[arg-type]
+            raise ValueError(f"the surfaces must share a kernel, and each have {c} columns")
+        if origin is not None and basis is not None:
+            origin, basis = valid.vector("origin", origin, d, "one a column"), valid.matrix("basis", basis, d)
             if len(basis) != c or not np.allclose(basis @ basis.T, np.eye(c)):
-                raise ValueError(f"basis must have {c} orthonormal rows, one for each surface")
-        self.__dict__.update(
-            surfaces=tuple(surfaces), kernel=surfaces[0].kernel, dimension=int(dimension), X=X
-        )
-        self.__dict__.update(origin=origin, basis=basis)
+                raise ValueError(f"basis must have {c} orthonormal rows")
+        elif origin is not None or basis is not None or c != d:
+            raise ValueError(f"give both an origin and a basis, or neither and rows with {c} columns")
+        self.__dict__.update(zip(FIELDS, (tuple(surfaces), k, footprint, origin, basis), strict=True))
+        self.__dict__.update(kernel=surfaces[0].kernel, X=footprint.rows)
 
     def __call__(self, Z: ArrayLike) -> Array:
-        """f at each row, of shape (len(Z), c)."""
-        Y = self._components(self._queries(Z))
-        return np.column_stack([f(Y) for f in self.surfaces])
+        """f at each row, with a column for each surface."""
+        return np.column_stack([f(self._components(self._queries(Z))) for f in self.surfaces])
 
-    def jacobian(self, Z: ArrayLike) -> Array:
-        """The gradients of f_1..f_c along the c axes, of shape (len(Z), c, c)."""
-        Y = self._components(self._queries(Z))
-        return np.stack([f.gradient(Y) for f in self.surfaces], axis=1)
-
-    def tangents(self, Z: ArrayLike) -> Array:
-        """An orthonormal basis of the tangent space at each point of the manifold: (len(Z), k, d)."""
-        return self._lifted(np.linalg.svd(self.jacobian(Z))[2][:, -self.dimension :])
-
-    @quietly
     def rank_gap(self, Z: ArrayLike) -> Array:
-        """The Jacobian's largest singular value along the manifold over its least across, at each row.
+        return self._inner.rank_gap(self._components(self._queries(Z)))
 
-        Near 0, the rank is c − k, as it must be. Near 1, f does not tell along from across. The
-        certificates of the c problems say nothing of this.
-        """
-        slopes = np.linalg.svd(self.jacobian(Z), compute_uv=False)
-        return np.nan_to_num(slopes[:, -self.dimension] / slopes[:, -self.dimension - 1], nan=1.0)
+    @cached_property
+    def _inner(self) -> ZeroSet:
+        """The same set, in the span of the basis."""
+        footprint = replace(self.footprint, rows=self._components(self.X))
+        if len(self.surfaces) > 1:
+            return Field(self.surfaces, self.dimension, footprint)
+        return replace(self.surfaces[0], X=footprint.core.rows).using(footprint)
 
     @quietly
     def _frames(self, Z: Array) -> Frames:
-        """Newton's step on the strongest directions, and the way back to the span of the basis."""
-        k = self.dimension
-        U, slopes, directions = np.linalg.svd(np.nan_to_num(self.jacobian(Z)))
-        heights = np.einsum("iar,ia->ir", U[:, :, :-k], self(Z)) / slopes[:, :-k]
-        offset = self._lifted(np.einsum("ir,ira->ia", heights, directions[:, :-k]))
-        if self.origin is not None:
-            offset += Z - self.origin - self._lifted(self._components(Z))
-        height, tangents = np.hypot.reduce(offset, axis=1), self._lifted(directions[:, -k:])
-        return Frames(
-            offset / np.where(height, height, 1)[:, None],
-            height,
-            lambda V: np.einsum("ik,ika->ia", np.einsum("ika,ia->ik", tangents, V), tangents),
-        )
+        Y, basis = self._components(Z), self.basis
+        inner = self._inner._frames(Y)
+        if basis is None:
+            return inner
+        return Frames.of(Z - self._points(Y - inner.offset), lambda V: inner.along(V @ basis.T) @ basis)
 
-    @cached_property
-    def _projector(self) -> Projector:
-        return Projector(self._frames, sample(self.X, SEEDS), self._length)
+    def _tangents(self, Z: Array) -> Array:
+        tangents = self._inner._tangents(self._components(Z))
+        return tangents if self.basis is None else tangents @ self.basis
+
+    def _project(self, Z: Array) -> Projection:
+        return Projection.of(Z, self._points(self._inner._project(self._components(Z)).points))
+
+    def _mesh(self, trim: bool, resolution: int | None, reach: float) -> Mesh:
+        mesh = self._inner._mesh(trim, resolution, reach)
+        mirrored = self.basis is not None and self.basis.shape == (3, 3) and np.linalg.det(self.basis) < 0
+        return Mesh(self._points(mesh.vertices), mesh.cells[:, ::-1] if mirrored else mesh.cells)
+
+    @property
+    def _meshable(self) -> bool:
+        return self._inner._meshable
+
+    def _empty_share(self, lines: int) -> float:
+        return self._inner._empty_share(lines)
+
+    @property
+    def _length(self) -> float:
+        return self._inner._length
 
     def _components(self, Z: Array) -> Array:
         return Z if self.basis is None else (Z - self.origin) @ self.basis.T
 
-    def _lifted(self, vectors: Array) -> Array:
-        return vectors if self.basis is None else vectors @ self.basis
+    def _points(self, Y: Array) -> Array:
+        return Y if self.basis is None else self.origin + Y @ self.basis
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Manifold, (self.surfaces, self.dimension, self.X, self.origin, self.basis)  # without caches
+        return Manifold, tuple(getattr(self, name) for name in FIELDS)  # without what is cached
 
     def __repr__(self) -> str:
-        return (
-            f"<Manifold of dimension {self.dimension} in {self.X.shape[1]} columns: "
-            f"{len(self.surfaces)} functions of {self.kernel!r}>"
-        )
+        return f"<Manifold of dimension {self.dimension} in {self.X.shape[1]} columns, with {self.kernel!r}>"

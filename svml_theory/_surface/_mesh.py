@@ -1,7 +1,6 @@
 """A curve as segments, or a surface as triangles."""
 
 from dataclasses import dataclass, replace
-from itertools import combinations
 from os import PathLike
 from pathlib import Path
 
@@ -10,21 +9,27 @@ from scipy.sparse import coo_array, csgraph
 
 from .._files import write_all
 from .._support import Array, Indices, Mask
+from ._footprint import components
 from ._mesh_files import mesh_bytes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Mesh:
-    """A curve in the plane or a surface in space, in the units of the data.
+    """A curve or a surface, in the units of the data.
 
     Attributes
     ----------
     vertices : array of shape (v, d)
-    cells : integer array of shape (m, d)
+    cells : integer array of shape (m, 2) or (m, 3)
         Each row names the vertices of a segment or a triangle. Segments follow one another along
         each curve, and the triangles of a closed piece face outwards.
     names : tuple of str
         The columns of the data, if they had names.
+
+    Examples
+    --------
+    >>> Mesh(np.array([[0.0, 0, 0], [3, 4, 0], [3, 4, 1]]), np.array([[0, 1], [1, 2]]))
+    <Mesh: 2 segments in 1 piece, open, length 6>
     """
 
     vertices: Array
@@ -49,9 +54,9 @@ class Mesh:
         return len(np.unique(self._pieces[self.cells]))
 
     def curves(self) -> list[Array]:
-        """The points along each curve of a planar mesh, in order. A closed one ends where it starts."""
+        """The points along each curve, in order. A closed one ends where it starts."""
         if self.cells.shape[1] != 2:
-            raise ValueError("only a mesh in the plane is made of curves; this one has triangles")
+            raise ValueError("this mesh is made of triangles, not of curves")
         following = dict(self.cells.tolist())
         starts, curves = sorted(following.keys() - following.values()), []
         for start in [*starts, *following]:
@@ -65,7 +70,8 @@ class Mesh:
     def save(self, path: str | PathLike[str]) -> None:
         """Write the mesh, whole or not at all, in the format that the name ends in.
 
-        Curves go to .csv, .svg, .ply or .obj, and surfaces to .csv, .ply, .obj or .stl.
+        Any mesh goes to .csv; with up to three columns to .ply or .obj; a curve in the plane to .svg,
+        and a surface to .stl.
         """
         write_all({Path(path): mesh_bytes(self, Path(path))})
 
@@ -77,33 +83,66 @@ class Mesh:
         )
 
     @property
+    def _faces(self) -> tuple[Indices, Mask]:
+        """A number for each end of a segment or side of a triangle, and which way the cell runs there."""
+        following = np.roll(self.cells, -1, axis=1)
+        if self.cells.shape[1] == 2:
+            return self.cells * (len(self.vertices) + 1), np.tile([True, False], (len(self.cells), 1))
+        lesser, greater = np.minimum(self.cells, following), np.maximum(self.cells, following)
+        return lesser * len(self.vertices) + greater, self.cells < following
+
+    @property
     def _edges(self) -> Indices:
-        """The two ends of every edge of every cell, the lesser first."""
-        pairs = list(combinations(range(self.cells.shape[1]), 2))
-        return np.sort(self.cells[:, pairs].reshape(-1, 2), axis=1)
+        """The two ends of every edge, once."""
+        if self.cells.shape[1] == 2:
+            return self.cells
+        return np.column_stack(np.divmod(np.unique(self._faces[0]), len(self.vertices)))
 
     @property
     def _border(self) -> Indices:
         """The vertices at the ends of curves, or on the rims of surfaces."""
-        faces = self.cells.reshape(-1, 1) if self.cells.shape[1] == 2 else self._edges
-        faces, uses = np.unique(faces, axis=0, return_counts=True)
-        return np.unique(faces[uses == 1])
+        faces, uses = np.unique(self._faces[0], return_counts=True)
+        return np.unique(np.divmod(faces[uses == 1], len(self.vertices)))
 
     @property
     def _pieces(self) -> Indices:
         """The number of the connected piece that each vertex is in."""
-        edges = self._edges
-        graph = coo_array((np.ones(len(edges)), edges.T), shape=(len(self.vertices),) * 2)
-        return csgraph.connected_components(graph, directed=False)[1]
+        return components(len(self.vertices), *self._edges.T)
 
     def _part(self, chosen: Mask | slice = slice(None)) -> "Mesh":
         """Some of the cells, with only the vertices that they use."""
         used, cells = np.unique(self.cells[chosen], return_inverse=True)
         return replace(self, vertices=self.vertices[used], cells=cells.reshape(-1, self.cells.shape[1]))
 
+    def _oriented(self) -> "Mesh":
+        """Turn cells over until neighbours run the same way; on a Möbius strip, but for one seam."""
+        (m, corners), (faces, ways) = self.cells.shape, self._faces
+        if not m:
+            return self
+        order = np.argsort(faces, axis=None)
+        shared = np.flatnonzero(np.diff(faces.flat[order]) == 0)
+        one, other = order[shared], order[shared + 1]
+        # Node i is cell i as it is, and node m + i the same turned over. Those that agree are joined.
+        i, j = one // corners, other // corners + m * (ways.flat[one] == ways.flat[other])
+        ends = np.array([np.r_[i, i + m], np.r_[j, (j + m) % (2 * m)]], dtype=np.int32)
+        graph = coo_array((np.ones(ends.shape[1]), ends), shape=(2 * m, 2 * m))
+        roots = np.unique(components(m, i, j % m), return_index=True)[1]
+        away = csgraph.dijkstra(graph, directed=False, indices=roots, min_only=True)
+        return self._turned(away[m:] < away[:m])
+
     def _facing_outwards(self) -> "Mesh":
         """Turn over each piece that encloses a negative volume: the sign of f does not tell inside."""
         piece, corners = self._pieces[self.cells[:, 0]], self.vertices[self.cells]
         _, first, piece = np.unique(piece, return_index=True, return_inverse=True)
-        volumes = np.bincount(piece, np.linalg.det(corners - corners[first[piece], :1]))
-        return replace(self, cells=np.where(volumes[piece, None] < 0, self.cells[:, ::-1], self.cells))
+        corners -= corners[first[piece], :1]
+        volumes = np.bincount(piece, np.linalg.det(corners / np.abs(corners).max(initial=0)))
+        return self._turned(volumes[piece] < 0)
+
+    def _turned(self, chosen: Mask) -> "Mesh":
+        return replace(self, cells=np.where(chosen[:, None], self.cells[:, ::-1], self.cells))
+
+
+def joined(meshes: list[Mesh]) -> Mesh:
+    firsts = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes[:-1])])
+    cells = [mesh.cells + first for mesh, first in zip(meshes, firsts, strict=True)]
+    return Mesh(np.vstack([mesh.vertices for mesh in meshes]), np.vstack(cells))

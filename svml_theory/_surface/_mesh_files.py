@@ -25,7 +25,7 @@ class MeshLike(Protocol):
 
 
 def mesh_bytes(mesh: MeshLike, path: Path) -> bytes:
-    writer = writer_for(path, mesh.vertices.shape[1])
+    writer = writer_for(path, mesh.vertices.shape[1], mesh.cells.shape[1] - 1)
     if not len(mesh.cells):
         raise ValueError(
             f"{path} was not written: the mesh is empty, as no part of the surface is near the data"
@@ -33,27 +33,38 @@ def mesh_bytes(mesh: MeshLike, path: Path) -> bytes:
     return writer(mesh)
 
 
-def writer_for(path: Path, columns: int) -> Callable[[MeshLike], bytes]:
-    """Refuses a name that does not suit data with so many columns."""
-    require_two_or_three(columns)
-    writers = {".csv": _csv, ".ply": _ply, ".obj": _obj} | (
-        {".svg": _svg} if columns == 2 else {".stl": _stl}
-    )
+def writer_for(path: Path, columns: int, dimension: int | None = None) -> Callable[[MeshLike], bytes]:
+    """Refuses a name that does not suit the mesh. `dimension` is by default that of a hypersurface."""
+    dimension = require_mesh(columns, dimension)
+    writers: dict[str, Callable[[MeshLike], bytes]] = {".csv": _csv}
+    writers |= {".ply": _ply, ".obj": _obj} if columns <= 3 else {}
+    writers |= {".svg": _svg} if columns == 2 else {".stl": _stl} if dimension == 2 else {}
     if path.suffix.lower() not in writers:
-        shape = "a curve in the plane" if columns == 2 else "a surface in space"
+        shape = f"a {'curve' if dimension == 1 else 'surface'} in {columns} columns"
         raise ValueError(f"{path} cannot hold {shape}: the name must end in one of {', '.join(writers)}")
     return writers[path.suffix.lower()]
 
 
-def require_two_or_three(columns: int) -> None:
-    if columns not in (2, 3):
-        raise ValueError(f"a mesh needs data with 2 or 3 columns, but these have {columns}")
+def has_mesh(columns: int, dimension: int) -> bool:
+    return dimension == 1 or (dimension, columns) == (2, 3)
+
+
+def require_mesh(columns: int, dimension: int | None) -> int:
+    """The dimension, if such a set has a mesh."""
+    dimension = columns - 1 if dimension is None else dimension
+    if not has_mesh(columns, dimension):
+        raise ValueError(
+            f"a mesh needs a curve, or data with 2 or 3 columns, but this fit has dimension {dimension} "
+            f"in {columns}"
+        )
+    return dimension
 
 
 def _csv(mesh: MeshLike) -> bytes:
     d = mesh.vertices.shape[1]
-    names = list(mesh.names or "xyz"[:d])
-    label, groups = ("curve", mesh.curves()) if d == 2 else ("triangle", mesh.vertices[mesh.cells])
+    names = list(mesh.names or ("xyz"[:d] if d <= 3 else (f"x{k + 1}" for k in range(d))))
+    flat = mesh.cells.shape[1] == 2
+    label, groups = ("curve", mesh.curves()) if flat else ("triangle", mesh.vertices[mesh.cells])
     while label in names:
         label += "_"
     rows = ([*point, number] for number, points in enumerate(groups) for point in points.tolist())

@@ -1,65 +1,105 @@
-"""From f and the rows that it was fitted to, to a mesh."""
+"""The mesh of a curve in the plane or a surface in space: where to lay grids, and how fine."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from .._support import Array, Mask, sample, spread, valid
-from ._footprint import Footprint
+from .._support import Array, Indices, Mask, spread, valid
+from ._footprint import REACH, Footprint
 from ._level_set import Grid
-from ._mesh import Mesh
-from ._mesh_files import require_two_or_three
-from ._trim import REACH, trimmed
+from ._mesh import Mesh, joined
+from ._mesh_files import require_mesh
+from ._projection import Frames, settled
+from ._trim import trimmed
 
-MOST_ROWS = 10_000  # their gaps are already about as small as the cells
-SEEDS = 2000  # rows whose cells are tried first, so that small pieces are found
-MARGIN = 0.4  # of the spread, round the data's box
-CELLS_A_DETAIL = {2: 8, 3: 4}  # a detail is the kernel's width or the footprint's radius, whichever is less
-USUAL_RESOLUTION = {2: (400, 1500), 3: (64, 160)}
-MOST_RESOLUTION = {2: 4000, 3: 250}  # the grid then takes up to half a gigabyte
-
-
-def mesh_of(
-    f: Callable[[Array], Array],
-    X: Array,
-    width: float | None,
-    trim: bool,
-    resolution: int | None,
-    reach: float,
-) -> Mesh:
-    """f = 0 near the rows of X, or all of it in the box round them. `width` is the kernel's."""
-    d = X.shape[1]
-    check_mesh_options(d, resolution, reach)
-    rows = np.unique(sample(X, MOST_ROWS), axis=0)
-    centre, unit = np.median(rows, axis=0), spread(rows)
-    footprint = Footprint.of((rows - centre) / unit)  # so that no square overflows, in any units
-    rows = footprint.rows
-
-    margin = MARGIN * spread(rows)
-    low, high = rows.min(axis=0) - margin, rows.max(axis=0) + margin
-    side = float(np.ptp(rows, axis=0).max()) or margin
-    if resolution is None:
-        detail = min(np.median(footprint.radii), width / unit if width else np.inf)
-        resolution = int(np.clip(CELLS_A_DETAIL[d] * side / detail, *USUAL_RESOLUTION[d]))
-    step = side / resolution
-
-    tree, band = KDTree(rows), (1 + reach * REACH[d]) * footprint.radii.max() + 3 * step
-
-    def wanted(Z: Array) -> Mask:
-        return tree.query(Z, distance_upper_bound=band)[0] < band if trim else np.ones(len(Z), dtype=bool)
-
-    grid = Grid(lambda Z: f(centre + unit * Z), low, high, step, wanted)
-    mesh = Mesh(*grid.level_set(sample(rows, SEEDS)))._part()
-    if trim:
-        mesh = trimmed(mesh, footprint, step, reach)
-    if d == 3:
-        mesh = mesh._facing_outwards()
-    return Mesh(centre + unit * mesh.vertices, mesh.cells)
+MARGIN = 0.4  # of the spread, round the box of an untrimmed mesh
+# Each for a curve, and for a surface.
+CELLS_A_DETAIL = {1: 8, 2: 4}  # a detail is the kernel's width or the rows' radius, whichever is less
+LEAST_RESOLUTION, MOST_RESOLUTION = {1: 400, 2: 64}, {1: 4000, 2: 250}
+MOST_CELLS = 100_000  # unless more are asked for; f is evaluated about twice for each
 
 
-def check_mesh_options(columns: int, resolution: int | None, reach: float) -> None:
-    require_two_or_three(columns)
+@dataclass(frozen=True)
+class Mesher:
+    """`sides` is as `Grid` takes it, and `length` is the distance over which the set may bend."""
+
+    sides: Callable[[Array], Array]
+    frames: Callable[[Array], Frames]
+    length: float
+    footprint: Footprint
+    coarseness: float = 1.0  # scales the usual cell
+
+    def near_the_rows(self, resolution: int | None, reach: float) -> Mesh:
+        """Each group of rows has a grid of its own, so the distance between groups costs nothing."""
+        k = self.footprint.rows.shape[1] - 1
+        groups = self.footprint.groups(2 * reach * REACH[k])
+        longest = max(group.side for group in groups)
+        steps = [longest / resolution if resolution else self._step(group) for group in groups]
+        return joined([self._trimmed(*pair, reach) for pair in zip(groups, steps, strict=True)])
+
+    def in_the_box(self, resolution: int | None) -> Mesh:
+        """Every branch in the box round all the rows."""
+        rows, k = self.footprint.rows, self.footprint.rows.shape[1] - 1
+        groups = self.footprint.groups(2 * REACH[k])
+        margin = MARGIN * max(spread(group.rows) if len(group) > 1 else group.unit for group in groups)
+        step = self.footprint.side / (resolution or 1)
+        if resolution is None:
+            sides = np.sort(np.ptp(rows, axis=0) + 2 * margin) / margin
+            widest = margin * (2**k * sides[1:].prod() / MOST_CELLS) ** (1 / k)  # a branch may span the box
+            step = max(self._step(max(groups, key=len)), widest)
+        grid = self._grid(self.footprint, margin, step)
+        return self._placed(
+            grid.level_set(np.vstack([self._seeds(grid, self.footprint), grid.survey()])), rows
+        )
+
+    def _trimmed(self, group: Footprint, step: float, reach: float) -> Mesh:
+        k, unit = group.rows.shape[1] - 1, self.footprint.unit
+        band = reach * REACH[k] * group.radii.max() + group.scatter(k).max() + 3 * step
+        grid, tree = self._grid(group, band, step), KDTree((group.rows - group.rows[0]) / unit)
+
+        def wanted(Z: Array) -> Mask:
+            return np.isfinite(tree.query(Z, distance_upper_bound=band / unit)[0])
+
+        mesh = grid.level_set(self._seeds(grid, group), wanted)
+        if not len(mesh.cells):  # f may have no slope at the rows
+            mesh = grid.level_set(grid.survey(), wanted)
+        return trimmed(self._placed(mesh, group.rows), group, step, reach)
+
+    def _step(self, group: Footprint) -> float:
+        k, radii = group.rows.shape[1] - 1, group.radii / group.unit
+        points = (group.rows - group.rows[0]) / group.unit
+        size = ((2 * radii) ** k / KDTree(points).query_ball_point(points, radii, return_length=True)).sum()
+        finest = group.unit * (size / (MOST_CELLS * len(group) / len(self.footprint))) ** (1 / k)
+        detail = min(group.unit, self.length)
+        return self.coarseness * max(
+            min(detail / CELLS_A_DETAIL[k], group.side / LEAST_RESOLUTION[k]), finest
+        )
+
+    def _grid(self, group: Footprint, margin: float, step: float) -> Grid:
+        """It is measured from the group's first row, in units in which no square overflows."""
+        origin, unit = group.rows[0], self.footprint.unit
+        low, high = group.rows.min(axis=0) - origin - margin, group.rows.max(axis=0) - origin + margin
+        return Grid(lambda Z: self.sides(origin + unit * Z) / unit, low / unit, high / unit, step / unit)
+
+    def _placed(self, mesh: Mesh, rows: Array) -> Mesh:
+        return Mesh(rows[0] + self.footprint.unit * mesh.vertices, mesh.cells)
+
+    def _seeds(self, grid: Grid, group: Footprint) -> Indices:
+        rows = group.thinned(1000).rows
+        feet = settled(self.frames, rows, np.full(len(rows), 4 * grid.step * self.footprint.unit))[0]
+        return grid.round((feet - group.rows[0]) / self.footprint.unit)
+
+
+def check_mesh_options(
+    columns: int, resolution: int | None, reach: float, dimension: int | None = None
+) -> None:
+    """`dimension` is that of a hypersurface unless it is given."""
+    dimension = require_mesh(columns, dimension)
     valid.positive("reach", reach)
-    if resolution is not None and valid.count("resolution", resolution) > (most := MOST_RESOLUTION[columns]):
-        raise ValueError(f"resolution must be at most {most} for {columns} columns, not {resolution}")
+    if resolution is not None and valid.count("resolution", resolution) > (
+        most := MOST_RESOLUTION[dimension]
+    ):
+        shape = "a curve" if dimension == 1 else "a surface"
+        raise ValueError(f"resolution must be at most {most} for {shape}, not {resolution}")

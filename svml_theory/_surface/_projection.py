@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from .._support import Array, Indices, Mask
 
 BLOCK_ROWS = 20_000
-MAX_ITERATIONS = 80
+MAX_ITERATIONS, ROUGH_STEPS = 80, 5
 CAREFUL_PACE = 1 / 64
 ON_SURFACE, PERPENDICULAR = 1e-9, 1e-6  # tolerances, in units of the surface's length scale
 quietly = np.errstate(all="ignore")  # where f has no slope a step is NaN, which never converges
@@ -42,6 +42,15 @@ class Frames(NamedTuple):
     normal: Array
     height: Array
     along: Callable[[Array], Array]  # the tangential part of one vector for each point
+
+    @classmethod
+    def of(cls, offset: Array, along: Callable[[Array], Array]) -> "Frames":
+        height = np.hypot.reduce(offset, axis=1)
+        return cls(offset / np.where(height, height, 1)[:, None], height, along)
+
+    @property
+    def offset(self) -> Array:
+        return self.height[:, None] * self.normal
 
 
 class Projector:
@@ -112,6 +121,23 @@ class Projector:
             if not len(rows):
                 break
         return result
+
+
+@quietly
+def settled(frames: Callable[[Array], Frames], Z: Array, strides: Array) -> tuple[Array, Array]:
+    """Rough feet from a few Newton steps, and the height of each before the last; 0 if it has settled.
+
+    A row's first step is no longer than its stride, so that it does not leap over a branch so near.
+    """
+    Z, left, rows = Z.copy(), np.zeros(len(Z)), np.arange(len(Z))
+    for doublings in range(ROUGH_STEPS):
+        normal, height, _ = frames(Z[rows])
+        longest = strides[rows] * 2**doublings
+        Z[rows] -= np.nan_to_num(np.clip(height, -longest, longest)[:, None] * normal, posinf=0, neginf=0)
+        there = np.abs(height) <= strides[rows] / 8  # then that step left next to nothing
+        left[rows] = np.where(there, 0, np.nan_to_num(np.abs(height), nan=np.inf))
+        rows = rows[~there & np.isfinite(height)]
+    return Z, left
 
 
 @quietly

@@ -1,9 +1,9 @@
 """A sum of kernel terms and its zero set: the form of every surface here."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,14 +11,13 @@ from numpy.typing import ArrayLike
 from .._files import stored
 from .._kernels import Kernel, KernelLike, as_kernel, blocks
 from .._support import Array, background, sample, valid
+from ._emptiness import empty_share
+from ._footprint import Footprint
 from ._mesh import Mesh
-from ._meshing import mesh_of
-from ._projection import Frames, Projector
+from ._meshing import Mesher
+from ._projection import Frames, Projection, Projector
 from ._spline import SplineProjector, frames_of
 from ._zero_set import SEEDS, ZeroSet
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 @stored("kernel", "centres", "weights", "intercept", "X", "tube")
@@ -36,6 +35,16 @@ class Surface(ZeroSet):
         The rows that the surface was fitted to, which say where to look for it. By default the centres.
     tube : float
         The half-width, in f, of the band round the surface in which points cost nothing.
+
+    Examples
+    --------
+    >>> from svml_theory import RBF, Surface
+    >>> angles = np.linspace(0, np.pi, 200)
+    >>> half_circle = Surface(RBF(1), [[0, 0]], [1], -np.exp(-0.5), np.c_[np.cos(angles), np.sin(angles)])
+    >>> half_circle.project([[0, 3]]).distance.round(6)
+    array([2.])
+    >>> round(half_circle.mesh().size / np.pi, 1), half_circle.mesh().closed
+    (1.0, False)
     """
 
     kernel: Kernel
@@ -77,37 +86,11 @@ class Surface(ZeroSet):
             gradients[rows] = self.kernel.gradient(Z[rows], self.centres, self.weights)
         return gradients
 
-    def mesh(self, *, trim: bool = True, resolution: int | None = None, reach: float = 1.0) -> Mesh:
-        """The curve as segments, or the surface as triangles, for data with 2 or 3 columns.
-
-        Parameters
-        ----------
-        trim : bool, default True
-            Keep only the part that has rows on it. Otherwise every branch in the box round the data.
-        resolution : int, optional
-            The number of cells along the data's longest side. By default it follows the kernel's
-            width and the rows' spacing.
-        reach : float, default 1
-            Scales the longest gap between rows that trimming bridges. Raise it to close a hole,
-            and lower it to open one.
-        """
-        return mesh_of(self, self.X, self.kernel.width, trim, resolution, reach)
-
-    def plot(self, ax: "Axes | None" = None, **style: Any) -> "Axes":
-        """Draw the surface and its rows, for data with 2 or 3 columns. Returns the axis.
-
-        Parameters
-        ----------
-        ax : Axes, optional
-            By default, that of a new figure. For 3 columns, one made with ``projection="3d"``.
-        **style
-            ``trim`` (default False) draws only the part that has rows on it. ``names`` label the axes,
-            ``legend=False`` leaves out the legend, and ``data_style`` is a dict for the rows' ``scatter``.
-            The rest, such as ``color``, ``alpha``, ``linewidth`` and ``linestyle``, style the surface.
-        """
-        from .._plotting import plot_surface  # Matplotlib is slow to import
-
-        return plot_surface(self, ax, **style)
+    def using(self, footprint: Footprint) -> "Surface":
+        """The same surface, spared the work of finding the `footprint` of its rows."""
+        surface = replace(self)
+        surface.__dict__["footprint"] = footprint
+        return surface
 
     @cached_property
     def norm(self) -> float:
@@ -117,6 +100,20 @@ class Surface(ZeroSet):
 
     def _frames(self, Z: Array) -> Frames:
         return frames_of(self, self._length, Z)
+
+    def _tangents(self, Z: Array) -> Array:
+        return np.linalg.svd(self._frames(Z).normal[:, None])[2][:, 1:]
+
+    def _mesh(self, trim: bool, resolution: int | None, reach: float) -> Mesh:
+        mesher = Mesher(lambda Z: self(Z)[:, None], self._frames, self._length, self.footprint.core)
+        mesh = mesher.near_the_rows(resolution, reach) if trim else mesher.in_the_box(resolution)
+        return mesh._facing_outwards() if self.dimension == 2 else mesh
+
+    def _empty_share(self, lines: int) -> float:
+        return empty_share(self, self.footprint.core, lines)
+
+    def _project(self, Z: Array) -> Projection:
+        return self._projector(Z)
 
     @cached_property
     def _projector(self) -> Projector:

@@ -8,15 +8,14 @@ curve ends at its last row however long the reach is, and a gap that held no voi
 import numpy as np
 from scipy.sparse import coo_array, csgraph
 from scipy.spatial import KDTree
+from scipy.special import ndtr
 
 from .._support import Array, Indices, Mask
-from ._footprint import Footprint, neighbourhoods
+from ._footprint import NEIGHBOURS, REACH, Footprint
 from ._mesh import Mesh
+from ._projection import nearest_of
 
-# In radii of the footprint. In a random sample, a gap with no row this near is less likely than 1 in 100.
-REACH = {2: 1.1, 3: 1.4}
-RIM = {2: 0.05, 3: 0.2}  # in radii: how far a shape is expected to go on past its outermost rows
-NOISE = 6.0  # times the median distance from the mesh is four standard deviations
+RIM = {1: 0.1, 2: 0.2}  # in radii: how far a curve or surface is expected to go on past its outermost rows
 LEAST_ROWS = 4  # for a piece to count as more than the chance meeting of strays and a branch
 
 
@@ -24,21 +23,21 @@ def trimmed(mesh: Mesh, footprint: Footprint, step: float, reach: float) -> Mesh
     """The part of the mesh that has rows on it. `step` is the size of its cells."""
     if not len(mesh.cells):
         return mesh
-    d, count = mesh.vertices.shape[1], len(mesh.vertices)
-    vertices = KDTree(mesh.vertices)
-    on = _lying_on(vertices.query(footprint.rows)[0] - step, footprint)
+    k, count, unit = mesh.cells.shape[1] - 1, len(mesh.vertices), footprint.unit
+    heights, feet = nearest_of(mesh.vertices, footprint.rows, unit)
+    on = footprint.lying_on(heights - step, k)
     if not on.any():
         return mesh._part(slice(0))
-    footprint = Footprint.of(footprint.rows[on])
-    feet, radii = vertices.query(footprint.rows)[1], footprint.radii
+    feet, radii, noise, step = feet[on], footprint.radii[on] / unit, footprint.noise[on] / unit, step / unit
+    points = (mesh.vertices - mesh.vertices[0]) / unit
 
-    paths = _Paths(mesh)
+    paths = _Paths(points, mesh._edges)
     to_foot = paths.least(feet, np.zeros(len(feet)))
     # Across a gap the two distances add up to its length, so the side with the sparser rows judges it.
-    beyond = to_foot + paths.least(feet, -2 * np.maximum(reach * REACH[d] * radii, 2 * step)) > 0
+    beyond = to_foot + paths.least(feet, -2 * np.maximum(reach * REACH[k] * radii, 2 * step)) > 0
     beyond[mesh._border] = True  # the grid ended here, not the surface
     void = np.flatnonzero(beyond & np.isfinite(to_foot))
-    rim = RIM[d] * footprint.radii[KDTree(footprint.rows).query(mesh.vertices[void])[1]]
+    rim = _rims(points[feet], noise, points[void], k) + step / 2
     kept = np.isfinite(to_foot) & (paths.least(void, rim - to_foot[void]) >= 0)
 
     cells = kept[mesh.cells].all(axis=1)
@@ -48,19 +47,25 @@ def trimmed(mesh: Mesh, footprint: Footprint, step: float, reach: float) -> Mesh
     return mesh._part(cells & enough)
 
 
-def _lying_on(heights: Array, footprint: Footprint) -> Mask:
-    """The rows near the mesh, but for those whose neighbours are not: strays that a branch met by chance."""
-    tolerance = max(NOISE * np.median(heights), np.median(footprint.radii) / 2)
-    near = heights <= np.minimum(tolerance, footprint.radii)
-    return near & (near[neighbourhoods(footprint.rows, 6)[1]].mean(axis=1) > 0.6)
+def _rims(feet: Array, noise: Array, beside: Array, k: int) -> Array:
+    """How far the shape goes on past the foot that is nearest each of some points.
+
+    Noise carries rows past its end, and then this is negative. As many lie beyond z deviations as would
+    lie, without noise, within E max(Z − z, 0) of them, where Z is standard normal.
+    """
+    tree = KDTree(feet)
+    clean = RIM[k] * np.median(tree.query(feet, [min(NEIGHBOURS + 1, len(feet))])[0])
+    noise = np.maximum(noise[tree.query(beside)[1]], clean / 4) + np.finfo(float).tiny
+    z = np.linspace(3, -4, 71)
+    return -noise * np.interp(clean / noise, np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi) - z * ndtr(-z), z)
 
 
 class _Paths:
     """Distances along a mesh."""
 
-    def __init__(self, mesh: Mesh) -> None:
-        self.count, self.ends = len(mesh.vertices), np.unique(mesh._edges, axis=0)
-        self.lengths = np.linalg.norm(np.subtract(*mesh.vertices[self.ends.T]), axis=1)
+    def __init__(self, points: Array, edges: Indices) -> None:
+        self.count, self.ends = len(points), edges
+        self.lengths = np.linalg.norm(np.subtract(*points[edges.T]), axis=1)
 
     def least(self, sources: Indices, offsets: Array) -> Array:
         """At each vertex, the least of offset + distance from a source; infinity if none is connected."""

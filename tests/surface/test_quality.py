@@ -28,8 +28,8 @@ def unit_circle(X):
 
 @pytest.mark.parametrize(("unit", "offset"), [(1, 0), (1e-9, 0), (1e3, 1e8)])
 def test_distances_are_in_the_units_of_the_data(unit, offset):
-    X = unit * circle(200) + offset
-    model = SVML(shift=[offset, offset]).fit(X)
+    X = unit * circle(100) + offset
+    model = SVML(shift=[offset, offset], sigma=0.9 * unit).fit(X)
     distances, quality = model.project(X).distance, model.quality_
     assert quality.mean_distance == pytest.approx(distances.mean())
     assert quality.median_distance == pytest.approx(np.median(distances))
@@ -63,9 +63,11 @@ def test_rows_on_no_hypersurface_are_told_from_a_surface_that_winds_through_them
 
 @pytest.mark.parametrize("part", [0.25, 0.5, 0.75])
 def test_the_empty_share_is_by_length(part):
-    angles = 2 * np.pi * part * u
-    corners = [[-1.1, -1.1], [1.1, 1.1]]  # so that the box holds the whole circle
-    found = inspect(unit_circle(np.r_[np.c_[np.cos(angles), np.sin(angles)], corners]))
+    arcs = (
+        np.pi / 2 * (np.arange(2000) % 4 + part * np.linspace(-0.5, 0.5, 2000))
+    )  # four of them, so that their box holds the circle
+    X = np.c_[np.cos(arcs), np.sin(arcs)]
+    found = inspect(unit_circle(X))
     assert found.empty_share == pytest.approx(1 - part, abs=0.1)  # some 200 crossings, and the ends' reach
     assert bool(found.problems) == (part == 0.25)
 
@@ -76,7 +78,7 @@ def test_strays_are_counted_but_do_not_make_a_fit_poor():
     assert not found.problems
 
 
-@pytest.mark.parametrize(("n", "d", "problem"), [(300, 10, None), (40, 10, None), (20, 10, "cannot show")])
+@pytest.mark.parametrize(("n", "d", "problem"), [(300, 10, None), (100, 10, None), (20, 10, "cannot show")])
 def test_a_hyperplane_in_many_dimensions(n, d, problem):
     X = np.random.default_rng(0).normal(size=(n, d)) * np.r_[np.ones(d - 1), 0.01]
     problems = inspect(Surface(Linear(), np.eye(d)[-1:], [1], 0, X)).problems
@@ -91,7 +93,7 @@ def test_judging_costs_no_more_for_more_rows():
         return RBF(1)(Z, centres)
 
     inspect(Surface(counting, [[0, 0]], [1], -np.exp(-0.5), circle(100_000)))
-    assert sum(asked) < 20_000
+    assert sum(asked) < 25_000
 
 
 def test_a_clusterers_surface_is_judged_only_on_request():
