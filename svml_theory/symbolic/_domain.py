@@ -1,30 +1,55 @@
-"""Where a formula is defined. A proof must show this along with the formula."""
+"""Where a formula is defined. A proof must show this of what it concludes."""
 
+from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
-from ._terms import Formula, Node, all_of, implies
+from ._nodes import Node
+from ._polynomials import Atom
+from ._terms import COMPARISONS, Formula, all_of, implies
+from ._vectors import is_square
 
 
-def defined(node: Node) -> Formula:
+def needs(node: Any) -> list[Formula]:
     """That computing the node, from left to right, neither divides by zero nor roots a negative number."""
-    return all_of({need.text: need for need in _needs(node, {})}.values())
+    return list(_needs(Atom.of(node)))
 
 
-def _needs(node: Node, known: dict[str, list[Formula]]) -> list[Formula]:
-    if node.text in known:
-        return known[node.text]
-    needs: list[Formula] = []
+def strictly(condition: Formula) -> Formula:
+    """The condition is defined, and holds."""
+    return all_of([*needs(condition), condition])
+
+
+def as_assumed(condition: Formula) -> Formula:
+    """The least that an assumption can mean: a comparison in it is false where it is undefined.
+
+    So 1/x > 0 says that x is not zero, but 1/x ≠ 1 does not, nor does (1/x > 0) | (y > 0).
+    """
+    if condition.operation in COMPARISONS:
+        return strictly(condition)
+    return condition.rebuilt(*map(as_assumed, condition.operands))
+
+
+def distinct(conditions: Iterable[Formula], known: Iterable[Formula] = ()) -> list[Formula]:
+    """Each of the conditions once, but for those that are known."""
+    keys = {condition.key for condition in known}
+    return list({condition.key: condition for condition in conditions if condition.key not in keys}.values())
+
+
+@lru_cache(maxsize=2**15)
+def _needs(atom: Atom) -> tuple[Formula, ...]:
+    node, found = atom.term, list[Formula]()
     for position, child in enumerate(node.children):
-        own = {need.text: need for need in _needs(child, known)}
-        new = [own[text] for text in own if all(text != need.text for need in needs)]
-        reached = _reached(node, position)
-        needs += new if reached is None or not new else [implies(reached, all_of(new))]
-    if node.operation == "/" and not (_is_constant(node.operands[1]) and node.operands[1].operands[0]):
-        needs.append(node.operands[1] != 0)
-    if node.operation == "sqrt":
-        needs.append(node.operands[0] >= 0)
-    known[node.text] = needs
-    return needs
+        new, reached = distinct(needs(child), found), _reached(node, position)
+        found += new if reached is None or not new else [implies(reached, all_of(new))]
+    operation, operands = node.operation, node.operands
+    if operation == "sum" and (own := [need for need in found if operands[0] in need.indices]):
+        found = [*distinct(found, own), Formula("every", operands[0], all_of(own))]
+    if operation == "/" and not (operands[1].operation == "number" and operands[1].operands[0]):
+        found.append(operands[1] != 0)
+    if operation == "sqrt" and not is_square(operands[0]):
+        found.append(operands[0] >= 0)
+    return tuple(found)
 
 
 def _reached(node: Node, position: int) -> Formula | None:
@@ -35,7 +60,3 @@ def _reached(node: Node, position: int) -> Formula | None:
     if node.operation == "or" or (node.operation, position) == ("ite", 2):
         return ~before[0]
     return all_of(before)
-
-
-def _is_constant(node: Node) -> bool:
-    return node.operation == "number"

@@ -1,129 +1,185 @@
-"""Turn formulas into polynomial conditions on a few real numbers, which is what Z3 can decide.
+"""Turn clauses into facts about polynomials in a few real numbers, with no quotient in them.
 
-Any k vectors have lower-triangular coordinates, with no negative number on the diagonal, in some
-orthonormal basis of k dimensions. So what holds for those coordinates holds in every dimension. SymPy
-cancels each term to a quotient of polynomials; a root, a choice and a sum each become one more variable.
+A root, a choice and a sum each become one variable. Values that meet the clauses give values that meet the facts,
+so if the facts cannot all hold, neither can the clauses.
 """
 
-import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
-import z3
-from sympy import QQ
-from sympy.polys.fields import field
+from ._certificates import Goal
+from ._clauses import Clause, Rows
+from ._expansion import expand, is_bracket
+from ._frames import Frame
+from ._polynomials import Atom, Polynomial, raised
 
-from ._terms import Formula, Node, Symbol, nodes
-
-OPAQUE = ("real", "sum", "sqrt", "ite")
+Fact = tuple[Any, ...]  # like a clause, with a Polynomial where that has a term
+TRUE: Fact = ("and",)
+FALSE: Fact = ("or",)
+OPPOSITES = {"=": "!=", "!=": "=", ">": ">=", ">=": ">", "and": "or", "or": "and"}
 
 
 class Encoding:
-    """SMT-LIB for the formulas that it is given, and for others made of the same parts.
+    """The facts for some clauses, of which the last is the claim denied. `goal` gives them as plain data."""
 
-    It agrees with a formula wherever that is defined, and says nothing of it elsewhere.
-    """
+    def __init__(self, clauses: Sequence[Clause], frame: Frame) -> None:
+        self.frame, self._facts = frame, list[Fact]()
+        self._known: set[Fact] = set()  # comparisons that follow from one of the facts at a glance
+        self._positive: set[Atom] = set()
+        for length in frame.diagonal:
+            self._facts.append((">=", Polynomial.of(((length, 1),))))
+        for clause in clauses[:-1]:
+            self._facts += self._asserted(clause)
+        denied = _joined("and", self._asserted(clauses[-1]))
+        self.names: dict[Atom, str] = {}
+        for fact in [denied, *self._facts]:
+            self._define(fact)
+        self._facts.append(denied)
 
-    def __init__(self, formulas: Sequence[Formula]) -> None:
-        parts = list(nodes(formulas, into_sums=False))
-        named = {v for part in parts if part.operation == "dot" for v in part.operands}
-        vectors = sorted(named, key=lambda v: (v.serial, str(v)))  # the first has the fewest coordinates
-        opaque = [part for part in parts if part.operation in OPAQUE]
-        count = len(vectors) * (len(vectors) + 1) // 2 + len(opaque)
-        self.field, *variables = field([f"v{number}" for number in range(count + 1)], QQ)
-        unused = iter(variables)
-        self.coordinates = {v: [next(unused) for _ in range(i + 1)] for i, v in enumerate(vectors)}
-        self.variables = {part.text: next(unused) for part in opaque}
-        self.reals: dict[Symbol, Any] = {
-            part.operands[0]: self.variables[part.text] for part in opaque if part.operation == "real"
-        }
-        roots = [self.variables[part.text] for part in opaque if part.operation == "sqrt"]
-        self._non_negative = [coordinates[-1] for coordinates in self.coordinates.values()] + roots
-        self._signed = [variable not in self._non_negative for variable in variables]
-        self.context = z3.Context()  # its own, or Z3's answers would depend on what other statements asked
-        self._known: dict[str, Any] = {}
-        self._definitions: dict[str, str] = {}
+    def goal(self, name: str) -> Goal:
+        meaning = {own: str(atom.term) for atom, own in self.names.items() if own != str(atom.term)}
+        for vector, coordinates in zip(self.frame.vectors, self.frame.coordinates, strict=True):
+            meaning |= {self.names[x.key]: f"coordinate {k} of {vector}" for k, x in enumerate(coordinates, 1) if x.key in self.names}
+        return Goal(name, [self._plain(fact) for fact in self._facts], meaning)
 
-    def script(self, formulas: Sequence[Formula], dimension: int | None = None) -> str:
-        """Assert the formulas, for vectors of any dimension or of at most the one given."""
-        assertions = [self._of(condition) for condition in formulas]
-        parts = nodes(formulas, into_sums=False)
-        assertions += [self._definitions[part.text] for part in parts if part.text in self._definitions]
-        assertions += [f"(>= {variable} 0)" for variable in self._non_negative]
-        if dimension is not None:
-            assertions += [f"(= {x} 0)" for xs in self.coordinates.values() for x in xs[dimension:]]
-        declarations = [f"(declare-const {variable} Real)" for variable in self.field.gens]
-        return "\n".join(declarations + [f"(assert {assertion})" for assertion in assertions])
+    def _asserted(self, clause: Clause) -> list[Fact]:
+        """The facts that the clause adds. Each simplifies those that come after it."""
+        if clause[0] == "and":
+            return [fact for part in clause[1:] for fact in self._asserted(part)]
+        fact = self._fact(clause)
+        facts = list(fact[1:]) if fact[0] == "and" else [fact]
+        for relation, polynomial in (fact for fact in facts if fact[0] != "or"):
+            self._known.update(_consequences(relation, polynomial))
+            if relation == ">":
+                self._positive.update(a for a in polynomial.atoms if polynomial == ((a, 1),))
+        return facts
 
-    def _of(self, node: Node) -> Any:
-        if node.text not in self._known:
-            self._known[node.text] = self._formula(node) if isinstance(node, Formula) else self._term(node)
-        return self._known[node.text]
+    def _fact(self, clause: Clause) -> Fact:
+        if clause[0] in ("and", "or"):
+            return _joined(clause[0], [self._fact(part) for part in clause[1:]])
+        return self._compared(clause[0], self.frame.placed(expand(clause[1])))
 
-    def _formula(self, node: Node) -> str:
-        operands = [self._of(operand) for operand in node.operands]
-        if node.operation in ("=", "<=", "<"):
-            return self._compared(node.operation, operands[0] - operands[1])
-        return f"({node.operation.replace('iff', '=')} {' '.join(operands)})" if operands else "true"
+    def _compared(self, relation: str, quotient: Polynomial) -> Fact:
+        """`quotient relation 0`, wherever no divisor in it is zero."""
+        above, divisors = _cleared(quotient)
+        sign = Polynomial.of(1)
+        for divisor, power in divisors:
+            if power % 2 and not self._never_negative(divisor):
+                sign *= divisor
+        if relation in ("=", "!=") or sign == 1:
+            return self._literal(relation, above)
+        cases = [[self._literal(">", sign * s), self._literal(relation, above * s)] for s in (1, -1)]
+        return _joined("or", [_joined("and", case) for case in cases])
 
-    def _term(self, node: Node) -> Any:
-        match node.operation:
-            case "number":
-                return self.field(QQ(node.operands[0].numerator, node.operands[0].denominator))
-            case "real" | "sum":
-                return self.variables[node.text]
-            case "dot":
-                u, v = (self.coordinates[vector] for vector in node.operands)
-                return sum(a * b for a, b in zip(u, v, strict=False))  # the shorter goes on with zeros
-        operands = [self._of(operand) for operand in node.operands]
-        match node.operation:
-            case "+":
-                return sum(operands)
-            case "*":
-                return math.prod(operands)
-            case "/":
-                return operands[0] / operands[1] if operands[1] else self.field.zero  # it is never defined
-            case "sqrt":
-                return self._root(node, *operands)
-        return self._choice(node, *operands)
-
-    def _root(self, node: Node, radicand: Any) -> Any:
-        for variable in self._non_negative:
-            if radicand == variable**2:
-                return variable
-        root = self.variables[node.text]
-        exists = f"(and (not (= {_smt(radicand.denom)} 0)) {self._compared('<=', -radicand)})"
-        self._definitions[node.text] = f"(=> {exists} {self._compared('=', root**2 - radicand)})"
-        return root
-
-    def _choice(self, node: Node, condition: str, then: Any, otherwise: Any) -> Any:
-        chosen = self.variables[node.text]
-        branches = [f"(or {self._undefined(x)} {self._compared('=', chosen - x)})" for x in (then, otherwise)]
-        self._definitions[node.text] = f"(ite {condition} {' '.join(branches)})"
-        return chosen
-
-    def _undefined(self, quotient: Any) -> str:
-        return f"(= {_smt(quotient.denom)} 0)"
-
-    def _compared(self, relation: str, quotient: Any) -> str:
-        """`quotient relation 0`, without the division."""
-        if relation == "=" or self._never_negative(quotient.denom):
-            return f"({relation} {_smt(quotient.numer)} 0)"
-        above, below = (f"({relation} {_smt(sign * quotient.numer)} 0)" for sign in (1, -1))
-        return f"(ite (> {_smt(quotient.denom)} 0) {above} {below})"
-
-    def _never_negative(self, polynomial: Any) -> bool:
+    def _never_negative(self, polynomial: Polynomial) -> bool:
         return all(
-            coefficient > 0
-            and not any(power % 2 and signed for power, signed in zip(powers, self._signed, strict=True))
-            for powers, coefficient in polynomial.terms()
+            coefficient > 0 and all(power % 2 == 0 or self._is_length(atom) for atom, power in monomial)
+            for monomial, coefficient in polynomial.terms.items()
         )
 
+    def _is_length(self, atom: Atom) -> bool:
+        return atom.term.operation == "sqrt" or atom in self.frame.diagonal or atom in self._positive
 
-def _smt(polynomial: Any) -> str:
-    products = []
-    for powers, coefficient in polynomial.terms():
-        size = f"(/ {abs(coefficient.numerator)} {coefficient.denominator})"
-        factors = "".join(f" v{number}" * power for number, power in enumerate(powers))
-        products.append(f"(* {size if coefficient > 0 else f'(- {size})'} 1{factors})")
-    return f"(+ 0 {' '.join(products)})" if products else "0"
+    def _literal(self, relation: str, polynomial: Polynomial) -> Fact:
+        """The comparison without the factors that cannot change its sign, or else whether it is known."""
+        for atom, power in polynomial.common:
+            keep = 0 if atom in self._positive else 1 if self._is_length(atom) or relation in ("=", "!=") else 2 - power % 2
+            polynomial *= raised(((atom, 1),), keep - power)
+        if not polynomial.atoms:
+            number = polynomial.terms.get((), 0)
+            holds = {"=": number == 0, "!=": number != 0, ">": number > 0, ">=": number >= 0}[relation]
+            return TRUE if holds else FALSE
+        polynomial *= 1 / (polynomial.leading if relation in ("=", "!=") else abs(polynomial.leading))
+        if relation == "!=" and len(polynomial.terms) == 1 and self._never_negative(polynomial):
+            relation = ">"
+        literal = relation, polynomial
+        return TRUE if self._is_known(literal) else FALSE if self._is_known(_opposite(literal)) else literal
+
+    def _is_known(self, literal: Fact) -> bool:
+        return literal in self._known or (literal[0] == ">=" and self._never_negative(literal[1]))
+
+    def _define(self, fact: Fact) -> None:
+        """Name each atom of the fact, and say what a root or a choice is."""
+        if fact[0] in ("and", "or"):
+            for part in fact[1:]:
+                self._define(part)
+            return
+        for atom in fact[1].atoms:
+            if atom not in self.names:
+                self.names[atom] = self._name(atom)
+                for definition in self._definitions(atom):
+                    self._facts.append(definition)
+                    self._define(definition)
+
+    def _name(self, atom: Atom) -> str:
+        """Only a variable's own name is an identifier, so no two are the same."""
+        operation, operands = atom.term.operation, atom.term.operands
+        if operation in ("real", "dot"):
+            return "·".join(str(named.operands[0]) for named in atom.term.children or [atom.term])
+        kind = {"sqrt": "root", "ite": "choice"}.get(operation, operation)
+        return "#rows" if operands[-1].key == "(number 1)" and operation == "sum" else f"{kind}#{1 + sum(name.startswith(kind + '#') for name in self.names.values())}"
+
+    def _definitions(self, atom: Atom) -> list[Fact]:
+        """Some value meets these, whatever the other variables are."""
+        own, operands = Polynomial.of(((atom, 1),)), atom.term.operands
+        if atom.term.operation == "sqrt":
+            radicand = expand(operands[0])
+            cases = [*self._undefined(radicand), self._compared(">", -radicand), self._compared("=", own * own - radicand)]
+            return [(">=", own), _joined("or", cases)]
+        if atom.term.operation != "ite":
+            return []
+        condition = self._fact(Rows().clause(operands[0]))
+        return [
+            _joined("or", [elsewhere, *self._undefined(value), self._compared("=", own - value)])
+            for elsewhere, value in ((_opposite(condition), expand(operands[1])), (condition, expand(operands[2])))
+        ]
+
+    def _undefined(self, quotient: Polynomial) -> list[Fact]:
+        return [self._literal("=", divisor) for divisor, _ in _cleared(quotient)[1]]
+
+    def _plain(self, fact: Fact) -> Any:
+        if fact[0] in ("and", "or"):
+            return fact[0], *map(self._plain, fact[1:])
+        polynomial = {
+            tuple(sorted(self.names[atom] for atom, power in monomial for _ in range(power))): coefficient
+            for monomial, coefficient in sorted(fact[1].terms.items())
+        }
+        return ("not", ("=", polynomial)) if fact[0] == "!=" else (fact[0], polynomial)
+
+
+@lru_cache(maxsize=2**12)
+def _cleared(quotient: Polynomial) -> tuple[Polynomial, list[tuple[Polynomial, int]]]:
+    """A polynomial with no negative power, and the divisors that it was multiplied by, with their powers."""
+    below = tuple((atom, -power) for atom, power in quotient.common if power < 0)
+    values = {atom: expand(atom.term) if is_bracket(atom) else Polynomial.of(((atom, 1),)) for atom, _ in below}
+    parts = []
+    for monomial, coefficient in (quotient * below).terms.items():
+        part = Polynomial({tuple(pair for pair in monomial if not is_bracket(pair[0])): coefficient})
+        for atom, power in monomial:
+            part = part * values[atom] ** power if is_bracket(atom) else part
+        parts.append(part)
+    above, divisors = Polynomial.sum(parts), []
+    for atom, power in below:
+        while power and is_bracket(atom) and (smaller := above.over(values[atom])) is not None:
+            above, power = smaller, power - 1
+        divisors += [(values[atom], power)] if power else []
+    return above, divisors
+
+
+def _joined(connective: str, parts: Sequence[Fact]) -> Fact:
+    flat = [inner for part in parts for inner in (part[1:] if part[0] == connective else [part])]
+    decisive = FALSE if connective == "and" else TRUE
+    flat = list(dict.fromkeys(flat))
+    return decisive if decisive in flat else flat[0] if len(flat) == 1 else (connective, *flat)
+
+
+def _opposite(fact: Fact) -> Fact:
+    if fact[0] in ("and", "or"):
+        return OPPOSITES[fact[0]], *map(_opposite, fact[1:])
+    return OPPOSITES[fact[0]], fact[1] if fact[0] in ("=", "!=") else -fact[1]
+
+
+def _consequences(relation: str, polynomial: Polynomial) -> list[Fact]:
+    weaker = {">": [(">=", polynomial), ("!=", polynomial * polynomial.leading)], "=": [(">=", polynomial), (">=", -polynomial)]}
+    return [(relation, polynomial), *weaker.get(relation, [])]

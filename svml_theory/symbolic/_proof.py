@@ -1,53 +1,97 @@
-"""A statement, the steps that lead to it, and the controls that show that its proof could have failed."""
+"""A statement as a user writes it down, and what becomes of it."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from fractions import Fraction
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ._domain import defined
-from ._encoding import Encoding
-from ._evaluation import ROWS, Values, exactly
-from ._solving import IMPOSSIBLE, Model, solve
-from ._sums import added_up, for_rows, total
-from ._terms import Formula, Symbol, all_of, formula, implies, nodes
+from ._certificates import Goal, find
+from ._controls import Weakness, weaknesses
+from ._domain import strictly
+from ._evaluation import exactly
+from ._goals import Obligation
+from ._solving import impossible_form
+from ._statement import Statement, Step
+from ._sums import added_up, in_every_row, indices_of, total
+from ._terms import Formula, all_of, formula, term
+from ._values import Values, as_text, checked
+from ._witnesses import meets, search
 
-MOST_ROWS = 3  # of an example or a counterexample that Z3 is asked for
-MOVES = (Fraction(1, 1000), Fraction(1000))  # the second is for a comparison with room to spare
+Certify = Callable[[Sequence[Goal]], bool]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Decision:
-    """What became of a statement: "proved", "refuted" or "undecided", and why."""
+    """What became of a statement. It is true only if the statement is proved.
+
+    Attributes
+    ----------
+    basis : str
+        "proved", "refuted" or "undecided".
+    reason : str
+        Why it is undecided.
+    witness : dict
+        Exact values that meet the assumptions. If the statement is refuted, they break its conclusion.
+    certified : bool
+        Whether every goal of the proof has a checked certificate. Otherwise the proof rests on Z3.
+    weaknesses : list
+        The controls that the proof did not pass, each with a `kind` and a `text`.
+    statement : str
+        The statement as it was read.
+    """
 
     basis: str
     reason: str = ""
-    values: str = ""  # that meet the assumptions; if it is refuted, they break the conclusion
-    weaknesses: list[str] = field(default_factory=list)  # the controls that did not break the proof
+    witness: Values = field(default_factory=dict)
+    certified: bool = False
+    weaknesses: list[Weakness] = field(default_factory=list)
+    statement: str = ""
+
+    @property
+    def values(self) -> str:
+        """The witness, as text."""
+        return as_text(self.witness)
+
+    def __bool__(self) -> bool:
+        return self.basis == "proved"
+
+    def __repr__(self) -> str:
+        if self.basis == "proved":
+            trust = "certified" if self.certified else "rests on Z3"
+            return "; ".join([f"proved, {trust}", *(weakness.text for weakness in self.weaknesses)])
+        return f"{self.basis}: {self.reason or 'it is false for'} {self.values}".strip()
 
 
 class Proof:
-    """A statement as it is written down: for all values that meet the assumptions, the conclusions hold.
+    """For all values that meet the assumptions, the conclusions hold, in every dimension and for every n.
 
-    An assumption with a free index holds in every row.
+    A condition with a free index is about every row.
+
+    Examples
+    --------
+    >>> from svml_theory.symbolic import reals, total
+    >>> a, proof = reals("a", "i"), Proof()
+    >>> proof.assume(total(a) == total(1))
+    >>> proof.add_up(a**2 >= 2 * a - 1)
+    >>> proof.conclude(total(a**2) >= total(1))
+    >>> proof
+    assume   Σ_i a_i = n
+    add up   a_i² ≥ 2 a_i − 1, for every i
+    conclude Σ_i a_i² ≥ n
+    >>> proof.decide()
+    proved, certified
     """
 
     def __init__(self) -> None:
-        self.setting: list[Formula] = []
-        self.assumptions: list[Formula] = []
-        self.conclusions: list[Formula] = []
-        self.lemmas: list[Formula] = []
-        self.steps: list[tuple[Formula, list[Formula]]] = []  # what to show, and what may then be used
+        self.statement = Statement()
         self.example: Values | None = None
-
-    def let(self, *conditions: Formula) -> None:
-        """Say what the variables stand for. Unlike `assume`, this does not claim that each part is needed."""
-        self.setting += map(formula, conditions)
 
     def assume(self, *conditions: Formula) -> None:
         """Add assumptions. The proof is tried again without each, and should then fail."""
-        self.assumptions += map(formula, conditions)
+        if self.statement.conclusions:
+            raise ValueError("an assumption holds for every conclusion, so write it before the first")
+        self.statement.assumptions += map(formula, conditions)
+
+    let = assume
 
     def for_example(self, **values: Any) -> None:
         """Give exact values that meet the assumptions, if Z3 is slow to find some."""
@@ -55,148 +99,91 @@ class Proof:
 
     def recall(self, *conditions: Formula) -> None:
         """Add general facts, such as Cauchy–Schwarz. Each is proved from nothing, wherever it is defined."""
-        self.lemmas += [implies(defined(formula(condition)), condition) for condition in conditions]
+        self.statement.lemmas += map(formula, conditions)
 
     def note(self, *conditions: Formula) -> None:
         """Add steps on the way. Each is proved before it is used."""
-        self.steps += [(formula(condition), [condition]) for condition in conditions]
+        self.statement.steps += [Step("note", formula(condition), condition) for condition in conditions]
 
-    def add_up(self, comparison: Formula, index: str = "i") -> None:
-        """A step that is proved for any one row, and then used for the sums over the rows."""
-        self.steps.append((formula(comparison), [added_up(comparison, index)]))
+    def add_up(self, comparison: Formula, index: str | None = None) -> None:
+        """A step that is proved for every row, and then used for the sums over its indices, or over those named."""
+        indices = indices_of(formula(comparison), index)
+        self.statement.steps.append(Step("add up", comparison, added_up(comparison, indices)))
+
+    def bound_by_total(self, summand: Any) -> None:
+        """A step that proves ``summand >= 0`` for every row, and then uses ``summand <= total(summand)``."""
+        own = term(summand)
+        self.statement.steps.append(Step("bound", own >= 0, (own >= 0) & (own <= total(own))))
 
     def conclude(self, *conditions: Formula) -> None:
         """Add what the statement asserts."""
-        self.conclusions += map(formula, conditions)
+        self.statement.conclusions += map(formula, conditions)
 
-    def decide(self) -> Decision:
-        """Prove the statement and run the controls, or refute it."""
-        if not self.conclusions:
+    def goals(self) -> list[Obligation]:
+        """All that the proof rests on. Each is a sequence of polynomial goals, of which one must be shown."""
+        if not self.statement.conclusions:
             raise ValueError("the statement concludes nothing: call proof.conclude(...)")
-        self._check_names()
-        if stuck := self._first_gap():
-            found = self._search(~_sound(all_of(self.conclusions)))
-            return self.replay(found) if found else Decision("undecided", f"Z3 could not show {stuck}")
-        example = self.example or self._search()
-        if example is None or not self._meets_assumptions(example):
-            return Decision("undecided", "no values were found that meet the assumptions; they may conflict")
-        if not self._holds(all_of(self.conclusions), example):
-            raise RuntimeError(f"the prover is at fault: what it proved is false at {_as_text(example)}")
-        return Decision("proved", values=_as_text(example), weaknesses=list(self._weaknesses(example)))
+        return self.statement.goals()
+
+    def decide(self, *, controls: bool = True, certify: Certify | None = None) -> Decision:
+        """Prove the statement and run the controls, or refute it.
+
+        Z3 is asked about each of the `goals`, and a short search then looks for a certificate. In place of that
+        search, ``certify(goal)`` may say whether it has checked one; if it has, Z3 is not asked.
+        """
+        statement, obligations = self.statement, self.goals()
+        example = None if self.example is None else checked(self.example, statement.written)
+        stuck, uncertified = _attempt(obligations, certify)
+        if stuck:
+            found = search(statement.assumptions, statement.written, strictly(all_of(statement.conclusions)))
+            return self._undecided(f"Z3 could not show {stuck}") if found is None else self.replay(found)
+        if example is None:
+            example = search(statement.assumptions, statement.written)
+        elif not meets(statement.assumptions, example):
+            return self._undecided("the example does not meet the assumptions:", example)
+        if example is None or not meets(statement.assumptions, example):
+            return self._undecided("no values were found that meet the assumptions; they may conflict")
+        if not exactly(in_every_row(all_of(statement.conclusions)), example):
+            raise RuntimeError(f"the prover is at fault: what it proved is false at {as_text(example)}")
+        certified = not uncertified or (certify is None and all(find(goal) is not None for goal in uncertified))
+        weak = list(weaknesses(statement, example)) if controls else []
+        return Decision("proved", "", example, certified, weak, repr(self))
 
     def replay(self, values: Values) -> Decision:
         """Judge a counterexample in exact arithmetic, without Z3."""
-        if not self._meets_assumptions(values):
-            return Decision("undecided", "the counterexample does not meet the assumptions", _as_text(values))
+        self.goals()  # for its checks
+        values = checked(values, self.statement.written)
+        if not meets(self.statement.assumptions, values):
+            return self._undecided("the counterexample does not meet the assumptions, or leaves one undefined:", values)
         try:
-            if self._holds(all_of(self.conclusions), values):
-                return Decision("undecided", "the counterexample meets the conclusion", _as_text(values))
+            if exactly(in_every_row(all_of(self.statement.conclusions)), values):
+                return self._undecided("the counterexample meets the conclusion:", values)
         except ArithmeticError as error:
-            return Decision("undecided", f"an assumption is missing, for {error} at", _as_text(values))
-        return Decision("refuted", values=_as_text(values))
+            return self._undecided(f"an assumption is missing, for {error} at", values)
+        return Decision("refuted", witness=values, statement=repr(self))
 
-    def _first_gap(self) -> str | None:
-        for number, lemma in enumerate(self.lemmas, 1):
-            if solve(Encoding([lemma]), [~lemma], likely=False) != IMPOSSIBLE:
-                return f"recalled fact {number}"
-        return next(
-            (name for name, query in self._queries(self.assumptions) if self._ask(query) != IMPOSSIBLE), None
-        )
+    def _undecided(self, reason: str, values: Values | None = None) -> Decision:
+        return Decision("undecided", reason, values or {}, statement=repr(self))
 
-    def _queries(self, assumptions: Sequence[Formula]) -> Iterator[tuple[str, list[Formula]]]:
-        """What must each be impossible: a step or a conclusion false, and all before it true."""
-        facts = self._facts(assumptions)
-        for number, (step, gained) in enumerate(self.steps, 1):
-            yield f"step {number}", [*facts, ~_sound(step)]
-            facts += gained
-        for number, conclusion in enumerate(self.conclusions, 1):
-            yield f"conclusion {number}", [*facts, ~_sound(conclusion)]
+    def __repr__(self) -> str:
+        return repr(self.statement)
 
-    def _facts(self, assumptions: Sequence[Formula]) -> list[Formula]:
-        return [
-            *map(_sound, [*self.setting, *assumptions]),
-            *self.lemmas,
-            *(total(1, i) >= 1 for i in self._indices),
-        ]
-
-    def _weaknesses(self, example: Values) -> Iterator[str]:
-        for dropped in range(len(self.assumptions)):
-            rest = self.assumptions[:dropped] + self.assumptions[dropped + 1 :]
-            if not any(isinstance(self._ask(query, likely=True), Model) for _, query in self._queries(rest)):
-                yield f"assumption {dropped + 1} was not shown to be needed"
-        for number, conclusion in enumerate(self.conclusions, 1):
-            if not any(self._breaks(_moved(conclusion, move), example) for move in MOVES):
-                yield f"conclusion {number} was not shown to fail when it is changed"
-
-    def _breaks(self, changed: Formula, example: Values) -> bool:
-        if not self._holds(_sound(changed), example):
-            return True
-        facts = self._facts(self.assumptions) + [fact for _, gained in self.steps for fact in gained]
-        return isinstance(self._ask([*facts, ~_sound(changed)], likely=True), Model)
-
-    def _ask(self, query: list[Formula], *, likely: bool = False) -> Model | str:
-        return solve(self._encoding, query, likely=likely)
-
-    def _search(self, *broken: Formula) -> Values | None:
-        """Values with few rows that meet the assumptions, and in some row each of `broken`."""
-        for n in range(1, MOST_ROWS + 1) if self._indices else [0]:
-            query = [for_rows(_sound(condition), n) for condition in self.setting + self.assumptions]
-            query += [~for_rows(~condition, n) for condition in broken]
-            encoding = Encoding(query + [for_rows(conclusion, n) for conclusion in self.conclusions])
-            if isinstance(model := solve(encoding, query, likely=True), Model):
-                return model.values(n) | ({ROWS: n} if n else {})
-        return None
-
-    def _meets_assumptions(self, values: Values) -> bool:
-        return all(self._holds(_sound(condition), values) for condition in self.setting + self.assumptions)
-
-    def _holds(self, condition: Formula, values: Values) -> bool:
-        return exactly(for_rows(condition, values[ROWS]) if condition.indices else condition, values)
-
-    @cached_property
-    def _written(self) -> list[Formula]:
-        steps = [condition for step, gained in self.steps for condition in (step, *gained)]
-        return [*self.setting, *self.assumptions, *self.lemmas, *steps, *self.conclusions]
-
-    @cached_property
-    def _indices(self) -> list[str]:
-        parts = list(nodes(self._written))
-        return sorted(
-            {p.operands[0] for p in parts if p.operation == "sum"}.union(*(p.indices for p in parts))
-        )
-
-    @cached_property
-    def _encoding(self) -> Encoding:
-        return Encoding([*map(_sound, self._written), *self._facts([])])
-
-    def _check_names(self) -> None:
-        kinds: dict[str, tuple[str, bool]] = {}
-        for node in nodes(self._written):
-            for symbol in (operand for operand in node.operands if isinstance(operand, Symbol)):
-                kind = node.operation, symbol.index is None
-                if kinds.setdefault(symbol.name, kind) != kind or symbol.name == ROWS:
-                    raise ValueError(f"the name {symbol.name} stands for two things")
+    def _repr_latex_(self) -> str:
+        return self.statement._repr_latex_()
 
 
-def _sound(condition: Formula) -> Formula:
-    return defined(condition) & condition
+def _attempt(obligations: Iterable[Obligation], certify: Certify | None) -> tuple[str | None, list[Goal]]:
+    """The first obligation that is not shown, and the goals that only Z3 has shown."""
+    uncertified: list[Goal] = []
+    for obligation in obligations:
+        if certify is None or not certify(obligation):
+            if (goal := impossible_form(obligation)) is None:
+                return f"that {obligation.name}" if "defined" in obligation.name else obligation.name, uncertified
+            uncertified.append(goal)
+    return None, uncertified
 
 
-def _moved(condition: Formula, by: Fraction) -> Formula:
-    """The condition with the comparisons that it asserts moved, so that it asks for more."""
-    operation, operands = condition.operation, condition.operands
-    if operation in ("=", "<=", "<"):
-        return Formula(operation, operands[0] + by, operands[1])
-    if operation == "not":
-        return ~_moved(operands[0], -by)
-    kept = operands[:1] if operation in ("=>", "iff") else ()
-    return Formula(operation, *kept, *(_moved(operand, by) for operand in operands[len(kept) :]))
-
-
-def _as_text(values: Values) -> str:
-    def text(entry: Any) -> str:
-        if not isinstance(entry, list | tuple):
-            return str(entry)
-        return ("[{}]" if isinstance(entry, list) else "({})").format(", ".join(map(text, entry)))
-
-    return ", ".join(f"{name} = {text(entry)}" for name, entry in values.items())
+def entails(assumptions: Iterable[Formula], conclusion: Formula) -> bool:
+    """Whether a short try of Z3 shows the conclusion. It does so for any, if the assumptions conflict."""
+    statement = Statement([*map(formula, assumptions)], conclusions=[formula(conclusion)])
+    return all(impossible_form(obligation, rounds=1) for obligation in statement.goals())

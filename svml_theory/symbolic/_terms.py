@@ -1,57 +1,28 @@
-"""Real-valued terms, and formulas about them.
+"""Real-valued terms, and formulas about them."""
 
-They are kept as written. SymPy would turn x/x into 1, and Z3 gives x/0 any value that it likes, so
-neither could say where a formula is undefined.
-"""
+from collections.abc import Iterable
+from copy import copy
+from numbers import Integral, Number
+from typing import Any, NoReturn
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from fractions import Fraction
-from functools import reduce
-from itertools import count
-from numbers import Rational
-from typing import Any
+from ._nodes import Node, declared
+from ._numbers import exact
 
-DECIMAL_DIGITS = 12  # a float with more was computed, like 1/3, and is not the number that was meant
-
-
-@dataclass(frozen=True)
-class Symbol:
-    """The name of a number or a vector. A row's own has an index: a letter for any row, or a row's number."""
-
-    name: str
-    index: str | int | None = None
-    serial: int = field(default_factory=count().__next__, compare=False)  # the order of declaration
-
-    def __str__(self) -> str:
-        return self.name if self.index is None else f"{self.name}[{self.index}]"
-
-
-class Node:
-    """An operation and its operands. Two nodes are the same if their `text` is."""
-
-    __array_ufunc__ = None  # so that NumPy's scalars defer to the operators here
-
-    def __init__(self, operation: str, *operands: Any) -> None:
-        self.operation, self.operands = operation, operands
-        self.text = f"({operation} {' '.join(map(str, operands))})"
-        self.children = [operand for operand in operands if isinstance(operand, Node)]
-        own = {o.index for o in operands if isinstance(o, Symbol) and isinstance(o.index, str)}
-        bound = operands[:1] if operation == "sum" else ()
-        self.indices: set[str] = own.union(*(child.indices for child in self.children)).difference(bound)
-
-    def __repr__(self) -> str:
-        return self.text
-
-    def __bool__(self) -> bool:
-        raise TypeError(
-            "a formula is not yet true or false: write (a < b) & (b < c) for a < b < c, "
-            "& | ~ for and, or, not, and maximum, minimum, where for max, min, if"
-        )
+COMPARISONS = ("=", "<=", "<", "same")  # the last is between vectors
 
 
 class Formula(Node):
-    """A condition. Combine them with ``&``, ``|``, ``~``, `implies`, and ``==`` for "if and only if"."""
+    """A condition. Combine them with ``&``, ``|``, ``~``, `implies`, and ``==`` for "if and only if".
+
+    Examples
+    --------
+    >>> x, y = reals("x y")
+    >>> (x >= 0) & ~(y == 1)
+    x ≥ 0 and y ≠ 1
+    """
+
+    flipped = False  # a >= b is kept as b <= a, and printed as it was written
+    bundle: str | None = None  # see `together`
 
     def __and__(self, other: "Formula") -> "Formula":
         return Formula("and", self, formula(other))
@@ -68,21 +39,31 @@ class Formula(Node):
     def __ne__(self, other: Any) -> "Formula":  # type: ignore[override]
         return ~(self == other)
 
+    __rand__, __ror__ = __and__, __or__  # reached only with what is no formula, to say so
+
 
 def _binary(build: Any) -> Any:
     """An operator that leaves a vector on its right to the vector."""
-    return lambda self, other: build(self, term(other)) if _is_scalar(other) else NotImplemented
+    return lambda self, other: build(self, term(other)) if isinstance(other, Term | Number) else NotImplemented
 
 
-def _is_scalar(operand: Any) -> bool:
-    return isinstance(operand, Term | Rational | float)
+def _flipped(comparison: Formula) -> Formula:
+    comparison.flipped = True
+    return comparison
 
 
 class Term(Node):
-    """A real number that depends on variables. Arithmetic gives terms, and comparisons give formulas."""
+    """A real number that depends on variables. Arithmetic gives terms, and comparisons give formulas.
 
-    __add__ = _binary(lambda a, b: Term("+", a, b))
-    __radd__ = _binary(lambda a, b: b + a)
+    Examples
+    --------
+    >>> alpha, C = reals("alpha", "i"), reals("C")
+    >>> (C - alpha) ** 2 / 2
+    (C − α_i)²/2
+    """
+
+    __add__ = _binary(lambda a, b: Term("+", *(a.operands if a.operation == "+" else [a]), b))
+    __radd__ = _binary(lambda a, b: b + a if b.operands[0] else a)  # Python's sum begins with 0
     __sub__ = _binary(lambda a, b: a + -b)
     __rsub__ = _binary(lambda a, b: b + -a)
     __mul__ = _binary(lambda a, b: Term("*", a, b))
@@ -91,52 +72,55 @@ class Term(Node):
     __rtruediv__ = _binary(lambda a, b: b / a)
     __le__ = _binary(lambda a, b: Formula("<=", a, b))
     __lt__ = _binary(lambda a, b: Formula("<", a, b))
-    __ge__ = _binary(lambda a, b: b <= a)
-    __gt__ = _binary(lambda a, b: b < a)
-    __eq__ = _binary(lambda a, b: Formula("=", a, b))
-    __ne__ = _binary(lambda a, b: ~(a == b))
+    __ge__ = _binary(lambda a, b: _flipped(b <= a))
+    __gt__ = _binary(lambda a, b: _flipped(b < a))
+
+    def __eq__(self, other: Any) -> Formula:  # type: ignore[override]
+        return Formula("=", self, term(other))
+
+    def __ne__(self, other: Any) -> Formula:  # type: ignore[override]
+        return ~(self == other)
 
     def __neg__(self) -> "Term":
         return -1 * self
 
     def __abs__(self) -> "Term":
-        return where(self >= 0, self, -self)
+        return Term("abs", self)
 
     def __pow__(self, exponent: int) -> "Term":
-        if not isinstance(exponent, int) or exponent < 1:
+        if isinstance(exponent, bool) or not isinstance(exponent, Integral) or exponent < 1:
             raise TypeError(f"an exponent must be 1, 2, 3, ..., not {exponent!r}; use sqrt(x) or 1 / x")
-        return reduce(Term.__mul__, [self] * exponent)
+        return self if exponent == 1 else Term("^", self, int(exponent))
+
+    def __and__(self, other: Any) -> NoReturn:
+        raise TypeError("& and | join conditions, each in brackets, as in (x > 0) & (y > 0); a power is x ** 2")
+
+    __rand__ = __or__ = __ror__ = __xor__ = __and__
 
 
 def term(number: Any) -> Term:
     """A term as it is, or a constant: an integer, a fraction or a short decimal."""
-    if isinstance(number, Term):
-        return number
-    if not _is_scalar(number):
-        raise TypeError(f"expected a number or a term, not a {type(number).__name__}")
-    if isinstance(number, float) and float(f"{number:.{DECIMAL_DIGITS}g}") != number:
-        raise TypeError(f"{number!r} has been rounded; write Fraction(1, 3) or x / 3, and sqrt(2)")
-    return Term("number", Fraction(str(number)))
+    return number if isinstance(number, Term) else Term("number", exact(number))
 
 
 def formula(condition: Any) -> Formula:
     if not isinstance(condition, Formula):
-        raise TypeError(
-            f"expected a condition on variables, such as x <= y, not a {type(condition).__name__}"
-        )
+        raise TypeError(f"expected a condition on variables, such as x <= y, not a {type(condition).__name__}")
     return condition
 
 
-def symbols(names: str, index: str | None) -> list[Symbol]:
-    words = names.replace(",", " ").split()
-    if not all(word.isidentifier() for word in [*words, index or "i"]):
-        raise ValueError(f'names must be like "R D p", and an index like "i", not {names!r} and {index!r}')
-    return [Symbol(word, index) for word in words]
-
-
 def reals(names: str, index: str | None = None) -> Any:
-    """Real variables: ``R, D = reals("R D")``. With an index, such as ``"i"``, each row has its own."""
-    variables = [Term("real", symbol) for symbol in symbols(names, index)]
+    """Real variables. With an index each row has its own, and all indices run over the same rows.
+
+    A name is the variable: declared again, it is the same one.
+
+    Examples
+    --------
+    >>> (R, D), alpha = reals("R D"), reals("alpha", "i")
+    >>> alpha * alpha["j"] <= R * D
+    α_i α_j ≤ R D
+    """
+    variables = [Term("real", symbol) for symbol in declared(names, index)]
     return variables[0] if len(variables) == 1 else variables
 
 
@@ -151,13 +135,24 @@ def where(condition: Formula, then: Any, otherwise: Any) -> Term:
 
 
 def maximum(*terms: Any) -> Term:
-    """The largest of the terms."""
-    return reduce(lambda a, b: where(a >= b, a, b), map(term, terms))
+    """The largest of the terms, in each row by itself."""
+    return _extreme("max", [*map(term, terms)])
 
 
 def minimum(*terms: Any) -> Term:
-    """The smallest of the terms."""
-    return reduce(lambda a, b: where(a <= b, a, b), map(term, terms))
+    """The smallest of the terms, in each row by itself."""
+    return _extreme("min", [*map(term, terms)])
+
+
+def _extreme(operation: str, terms: list[Term]) -> Term:
+    if len(terms) > 1:
+        return Term(operation, *terms)
+    if not terms or terms[0].indices:
+        raise TypeError(
+            f"{operation}imum compares two or more terms, and does not run over the rows. "
+            'For a bound on every row, declare top = reals("top") and assume x <= top'
+        )
+    return terms[0]
 
 
 def implies(condition: Formula, consequence: Formula) -> Formula:
@@ -170,12 +165,16 @@ def all_of(conditions: Iterable[Formula]) -> Formula:
     return Formula("and", *map(formula, conditions))
 
 
-def nodes(roots: Iterable[Node], *, into_sums: bool = True) -> Iterator[Node]:
-    """Each distinct node once, from left to right."""
-    seen, stack = set(), list(roots)[::-1]
-    while stack:
-        node = stack.pop()
-        if node.text not in seen:
-            seen.add(node.text)
-            yield node
-            stack += node.children[::-1] if into_sums or node.operation != "sum" else []
+def conjuncts(condition: Formula) -> list[Formula]:
+    """The conditions that are joined by "and" in this one."""
+    if condition.operation != "and":
+        return [condition]
+    return [part for operand in condition.operands for part in conjuncts(operand)]
+
+
+def together(name: str, conditions: Iterable[Formula]) -> list[Formula]:
+    """The conditions, marked as one assumption: a proof must need some of them, but need not use them all."""
+    marked = [copy(formula(condition)) for condition in conditions]
+    for condition in marked:
+        condition.bundle = name
+    return marked

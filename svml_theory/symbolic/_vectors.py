@@ -1,51 +1,70 @@
 """Vectors of any dimension. They have no coordinates to read, so a formula sees only their inner products."""
 
-from typing import Any
+from numbers import Integral
+from typing import Any, NoReturn
 
-from ._terms import Formula, Symbol, Term, all_of, sqrt, symbols, term
+from ._nodes import Node, declared
+from ._terms import Formula, Term, sqrt, term
 
 
-class Vector:
-    """A linear combination of named vectors. ``u @ v`` is the inner product."""
+class Vector(Node):
+    """A linear combination of named vectors, which may be a sum over the rows. ``u @ v`` is the inner product.
 
-    __array_ufunc__ = None
-
-    def __init__(self, parts: dict[Symbol, Term]) -> None:
-        self.parts = parts
+    Examples
+    --------
+    >>> w, u = vectors("w u")
+    >>> w @ (w - 2 * u)
+    w·(w − 2 u)
+    """
 
     def __add__(self, other: "Vector") -> "Vector":
-        theirs = _vector(other).parts
-        return Vector(self.parts | theirs | {v: a + theirs[v] for v, a in self.parts.items() if v in theirs})
+        if _is_zero(other):  # Python's sum begins with 0
+            return self
+        return Vector("+", *(self.operands if self.operation == "+" else [self]), _vector(other))
+
+    __radd__ = __add__
 
     def __sub__(self, other: "Vector") -> "Vector":
-        return self + -_vector(other)
+        return self + -other
+
+    def __rsub__(self, other: Any) -> "Vector":
+        return -self + other
 
     def __neg__(self) -> "Vector":
         return -1 * self
 
     def __mul__(self, factor: Any) -> "Vector":
-        return Vector({v: term(factor) * a for v, a in self.parts.items()})
+        if isinstance(factor, Vector):
+            raise TypeError("write u @ v for the inner product of two vectors")
+        return Vector("*", term(factor), self)
 
     __rmul__ = __mul__
 
     def __truediv__(self, divisor: Any) -> "Vector":
-        return Vector({v: a / term(divisor) for v, a in self.parts.items()})
+        return Vector("/", self, term(divisor))
 
     def __matmul__(self, other: "Vector") -> Term:
-        first, *rest = (
-            a * b * Term("dot", *sorted((u, v), key=str))
-            for u, a in self.parts.items()
-            for v, b in _vector(other).parts.items()
-        )
-        return sum(rest, first)
+        if self.operation == "*" and self.key != _vector(other).key:  # Python reads 2 * u @ v as (2 * u) @ v
+            factor, rest = self.operands
+            return Term("*", factor, rest @ other)
+        return Term("dot", self, _vector(other))
+
+    __rmatmul__ = __matmul__  # reached only with what is no vector, to say so
 
     def __eq__(self, other: Any) -> Formula:  # type: ignore[override]
-        """The difference is zero: it is at right angles to each vector that it is made of."""
-        difference = self if isinstance(other, int) and other == 0 else self - other
-        return all_of(difference @ Vector({v: term(1)}) == 0 for v in difference.parts)
+        return Formula("same", self, 0 * self if _is_zero(other) else _vector(other))
 
     def __ne__(self, other: Any) -> Formula:  # type: ignore[override]
         return ~(self == other)
+
+    def __lt__(self, other: Any = None) -> NoReturn:
+        raise TypeError("a vector has no order, power or absolute value: write norm(v), v @ v or v @ u")
+
+    __le__ = __gt__ = __ge__ = __pow__ = __abs__ = __lt__
+
+
+def _is_zero(operand: Any) -> bool:
+    return isinstance(operand, Integral) and not isinstance(operand, bool) and operand == 0
 
 
 def _vector(operand: Any) -> Vector:
@@ -55,16 +74,28 @@ def _vector(operand: Any) -> Vector:
 
 
 def vectors(names: str, index: str | None = None) -> Any:
-    """Vector variables: ``w, c = vectors("w c")``. With an index, such as ``"i"``, each row has its own."""
-    variables = [Vector({symbol: term(1)}) for symbol in symbols(names, index)]
+    """Vector variables. With an index each row has its own, as for `reals`.
+
+    Examples
+    --------
+    >>> w, x = vectors("w"), vectors("x", "i")
+    >>> w @ x + x @ x["j"]
+    w·x_i + x_i·x_j
+    """
+    variables = [Vector("vector", symbol) for symbol in declared(names, index)]
     return variables[0] if len(variables) == 1 else variables
 
 
 def norm(v: Vector) -> Term:
     """The length of a vector."""
-    return sqrt(v @ v)
+    return sqrt(_vector(v) @ v)
+
+
+def is_square(node: Node) -> bool:
+    """Whether it is written as the inner product of a vector with itself."""
+    return node.operation == "dot" and node.operands[0].key == node.operands[1].key
 
 
 def parallel(u: Vector, v: Vector) -> Formula:
     """One vector is a multiple of the other."""
-    return (u @ v) ** 2 == (u @ u) * (v @ v)
+    return (_vector(u) @ v) ** 2 == (u @ u) * (v @ v)
