@@ -41,10 +41,10 @@ TWO_POINTS |= {"rho": 1 / 2, "diagonal": 1, "R": 1, "z": (0, 0), "v": (1, 1), "o
 
 def let_a_be_the_centre(proof, *seen_by):
     """a = Σ α φ(x), in its inner products with itself, each row and the vectors given. So Q = ‖a‖²."""
-    proof.let(all_of(a @ point == total(alpha * (x @ point)) for point in (a, x_j, *seen_by)))
+    proof.let(all_of(a @ point == total(alpha * (x @ point), "i") for point in (a, x_j, *seen_by)))
     proof.let(a @ a == total(alpha_j * (x_j @ a), "j"))
     proof.for_example(**TWO_POINTS)
-    proof.add_up(alpha_j * (a @ x_j) == total(alpha_j * alpha * (x @ x_j)), "j")
+    proof.add_up(alpha_j * (a @ x_j) == total(alpha_j * alpha * (x @ x_j), "i"), "j")
 
 
 def kkt(loss):

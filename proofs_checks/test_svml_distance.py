@@ -39,10 +39,10 @@ def test_14(proof):
     """As printed: (14) equals (13) for w = Σ α y φ, summed over the copies."""
     proof.let(w @ w > 0)
     proof.assume(w @ z == total(alpha_i * y_i * (copy_i @ z)))
-    proof.assume(w @ copy_j == total(alpha_i * y_i * (copy_i @ copy_j)))
+    proof.assume(w @ copy_j == total(alpha_i * y_i * (copy_i @ copy_j), "i"))
     proof.assume(w @ w == total(alpha_j * y_j * (copy_j @ w), "j"))
     proof.add_up(
-        alpha_j * y_j * (w @ copy_j) == total(alpha_j * y_j * alpha_i * y_i * (copy_i @ copy_j)), "j"
+        alpha_j * y_j * (w @ copy_j) == total(alpha_j * y_j * alpha_i * y_i * (copy_i @ copy_j), "i"), "j"
     )
     proof.conclude(equation_14 == equation_13)
 

@@ -63,7 +63,7 @@ def stationary(*seen_by: Vector) -> Formula:
     The first three make the difference of the sides zero; the others follow from that.
     """
     share = up * (x + u) - down * (x - u)
-    return all_of(w @ v == total(share @ v) for v in (w, u, Row("j").x, *seen_by))
+    return w == total(share)
 
 
 BALANCED = total(up) == total(down)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import hypothesis
 
@@ -30,7 +31,7 @@ def try_conjecture(body: Body, try_all: TryAll, evidence: Evidence) -> None:
     except AssertionError as failure:
         raise _smallest(failure, body, try_all, evidence) from None
     if doubtful:
-        evidence.last_case = min(doubtful, key=lambda instance: instance.X.size)
+        evidence.last_case = min(doubtful, key=lambda instance: instance.n)
         raise Undecided(
             f"it failed on {len(doubtful)} instances, but on none once the solution was scaled by "
             f"1 + {NUDGE:g} or by 1 - {NUDGE:g}. That may be rounding: give the comparison a tolerance"
@@ -80,7 +81,9 @@ def _smallest(failure: AssertionError, body: Body, try_all: TryAll, evidence: Ev
     return failure
 
 
-def _scaled(solution: Solution, factor: float) -> Solution:
+def _scaled(solution: Any, factor: float) -> Any:
+    if not isinstance(solution, Solution):  # a Program's answer
+        return solution.scaled(factor)
     return Solution(solution.instance, factor * solution.alpha, factor * solution.b)
 
 

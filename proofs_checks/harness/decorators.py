@@ -6,19 +6,22 @@ A check is a statement, and its docstring is the statement's text, unless it `su
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from types import ModuleType
 from typing import Any
 
 from svml_theory import Instance, Solution
 from svml_theory.symbolic import Proof
 
+from .assertions import reaches_an_assertion, require
 from .conjectures import try_conjecture
-from .evidence import CONJECTURE, Evidence, Undecided
+from .evidence import CONJECTURE, Evidence, Undecided, Vacuous
 from .search import Cases, search
 
 __tracebackhide__ = True  # pytest shows the check's own lines
 Test = Callable[..., None]
-Decorator = Callable[[Callable[..., None]], Test]
+Write = Callable[[Proof], None]
+Decorator = Callable[[Callable[..., Any]], Test]
 
 
 @dataclass(frozen=True)
@@ -29,38 +32,39 @@ class Check:
     text: str
     supports: str | None  # the name of a statement in the same file
     run: Callable[[Evidence], None]
+    write: Write | None = None  # of a theorem
 
 
-def theorem(write: Callable[[Proof], None]) -> Test:
+def theorem(write: Write) -> Test:
     """Prove the statement that ``write(proof)`` puts down, in every dimension and for every n."""
 
     def run(evidence: Evidence) -> None:
-        decision = evidence.decision = _written(write).decide()
+        decision = evidence.decision = written(write).decide()
         _require(evidence, "proved")
-        if evidence.profile.conjecture:
-            evidence.findings += decision.weaknesses
-        elif decision.weaknesses:
-            raise AssertionError("; ".join(decision.weaknesses))
+        if vacuous := [weakness.text for weakness in decision.weaknesses if weakness.kind == "vacuous"]:
+            raise Vacuous("; ".join(vacuous))
+        evidence.findings += [weakness.text for weakness in decision.weaknesses]
 
-    return _test(write, "theorem", None, run)
+    return _test(write, Check("theorem", _text(write), None, run, write))
 
 
 def counterexample(**values: Any) -> Decorator:
     """Refute the statement that ``write(proof)`` puts down, by these values, in exact arithmetic."""
 
-    def decorate(write: Callable[[Proof], None]) -> Test:
+    def decorate(write: Write) -> Test:
         def run(evidence: Evidence) -> None:
-            evidence.decision = _written(write).replay(values)
+            evidence.decision = written(write).replay(values)
             _require(evidence, "refuted")
 
-        return _test(write, "counterexample", None, run)
+        return _test(write, Check("counterexample", _text(write), None, run))
 
     return decorate
 
 
-def _written(write: Callable[[Proof], None]) -> Proof:
+def written(write: Write) -> Proof:
     proof = Proof()
-    write(proof)
+    if (returned := write(proof)) is not None:  # type: ignore[func-returns-value]
+        raise TypeError(f"a statement is written with proof.conclude(...), but this returned {returned!r}")
     return proof
 
 
@@ -79,10 +83,10 @@ def once(*, supports: str | None = None) -> Decorator:
 
     def decorate(body: Callable[[Evidence], None]) -> Test:
         def run(evidence: Evidence) -> None:
-            body(evidence)
+            _call(body, evidence)
             evidence.cases += 1
 
-        return _test(body, "numerical", supports, run)
+        return _numerical(body, "numerical", supports, run)
 
     return decorate
 
@@ -96,9 +100,9 @@ def for_all(cases: Cases, *pinned: Any, solves: bool = False, supports: str | No
     def decorate(body: Callable[[Any, Evidence], None]) -> Test:
         def run(evidence: Evidence) -> None:
             count = evidence.profile.solved_cases if solves else evidence.profile.cases
-            _try(lambda case: body(case, evidence), cases, pinned, count, evidence)
+            _try(lambda case: _call(body, case, evidence), cases, pinned, count, evidence)
 
-        return _test(body, "numerical", supports, run)
+        return _numerical(body, "numerical", supports, run)
 
     return decorate
 
@@ -114,7 +118,7 @@ def for_all_solved(
     def decorate(body: Callable[[Solution, Evidence], None]) -> Test:
         def run(evidence: Evidence) -> None:
             def attempt(instance: Instance) -> None:
-                body(evidence.solve(instance), evidence)
+                _call(body, evidence.solve(instance), evidence)
 
             def try_all(attempt: Callable[[Instance], None]) -> None:
                 count = evidence.profile.solved_cases
@@ -123,11 +127,11 @@ def for_all_solved(
                     _try(attempt, general, (), count // 2, evidence)
 
             if evidence.profile.conjecture and evidence.solver is None:
-                try_conjecture(body, try_all, evidence)
+                try_conjecture(partial(_call, body), try_all, evidence)
             else:
                 try_all(attempt)
 
-        return _test(body, "solved", supports, run)
+        return _numerical(body, "solved", supports, run)
 
     return decorate
 
@@ -145,19 +149,42 @@ def _try(
         counted(case)
 
 
-def _test(
-    body: Callable[..., None], kind: str, supports: str | None, run: Callable[[Evidence], None]
+def _call(body: Callable[..., Any], *arguments: Any) -> None:
+    evidence = arguments[-1]
+    if evidence.profile.conjecture:
+        evidence.asserted += reaches_an_assertion(body, *arguments)
+    else:
+        require(body(*arguments))
+
+
+def _numerical(
+    body: Callable[..., Any], kind: str, supports: str | None, run: Callable[[Evidence], None]
 ) -> Test:
+    def run_to_an_assertion(evidence: Evidence) -> None:
+        run(evidence)
+        if evidence.profile.conjecture and not evidence.asserted:
+            evidence.last_case = None
+            raise Undecided(
+                f"none of its {evidence.cases} cases reached an assertion: its premise may never hold"
+            )
+
+    return _test(body, Check(kind, _text(body), supports, run_to_an_assertion))
+
+
+def _text(body: Callable[..., Any]) -> str:
+    text = " ".join((inspect.getdoc(body) or "").split("\n\n")[0].split())
+    return text or body.__name__.removeprefix("test_").replace("_", " ")
+
+
+def _test(body: Callable[..., Any], check: Check) -> Test:
     """A function that pytest can run even without our plugin, and that carries its `check`."""
 
     def test() -> None:
-        run(Evidence(CONJECTURE))
+        check.run(Evidence(CONJECTURE))
 
-    text = " ".join((inspect.getdoc(body) or "").split("\n\n")[0].split())
-    name = body.__name__.removeprefix("test_").replace("_", " ")
     # Not functools.wraps: pytest would follow it, and take the body's arguments for fixtures.
     test.__name__, test.__doc__, test.__module__ = body.__name__, body.__doc__, body.__module__
-    test.__dict__["check"] = Check(kind, text or name, supports, run)
+    test.__dict__["check"] = check
     return test
 
 

@@ -1,5 +1,6 @@
 """How hard a check searches, and the record of what it has seen."""
 
+import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -40,11 +41,15 @@ class Undecided(AssertionError):
     """A check found neither that its statement holds nor that it fails."""
 
 
+class Vacuous(Undecided):
+    """A statement is proved, but only because it says nothing."""
+
+
 class NotCertified(AssertionError):
     """A solver's answer is not optimal, so no claim can be tried on it."""
 
     def __init__(self, solution: Solution | None) -> None:
-        super().__init__(str(solution.certificate) if solution else "the hard margin cannot be met")
+        super().__init__(str(solution.certificate) if solution else "its constraints cannot be met")
         self.solution = solution
 
 
@@ -61,33 +66,66 @@ class Evidence:
     last_case: Any = None
     sizes: list[int] = field(default_factory=list)  # the rows of each instance that passed
     uncertified: int = 0  # instances of a conjecture that were left out
+    asserted: int = 0  # cases of a conjecture that reached an assertion
 
     def close(
-        self, actual: ArrayLike, expected: ArrayLike, *, tol: float, scale: float = 1.0, what: str = "close"
+        self,
+        actual: ArrayLike,
+        expected: ArrayLike,
+        *,
+        tol: float,
+        scale: float | None = None,
+        what: str = "",
     ) -> None:
-        """Assert that `actual` is within tol · scale of `expected`."""
-        self.at_most(np.abs(np.subtract(actual, expected)), 0.0, tol=tol, scale=scale, what=what)
+        """Assert that `actual` is within tol · scale of `expected`.
+
+        By default the scale is the larger of the two in size, and at least 1.
+        """
+        self._assert_within(actual, expected, np.not_equal, "differs from", tol, scale, what)
 
     def at_most(
-        self, value: ArrayLike, bound: ArrayLike, *, tol: float, scale: float = 1.0, what: str = "at_most"
+        self, value: ArrayLike, bound: ArrayLike, *, tol: float, scale: float | None = None, what: str = ""
     ) -> None:
-        """Assert value ≤ bound + tol · scale."""
-        excess = float(np.max(np.subtract(value, bound), initial=0.0))
-        error = excess / scale if excess else 0.0
-        if not error <= tol:
-            raise AssertionError(f"{what}: relative error {error:.3g} exceeds {tol:.3g}")
-        self.largest_error = max(self.largest_error, error)
+        """Assert value ≤ bound + tol · scale, with the scale as for `close`."""
+        self._assert_within(value, bound, lambda a, b: ~(a <= b), "exceeds", tol, scale, what)
 
-    def solve(self, instance: Instance) -> Solution:
+    def _assert_within(
+        self, left: Any, right: Any, is_off: Any, verb: str, tol: float, scale: float | None, what: str
+    ) -> None:
+        if not 0 <= tol < math.inf or not (scale is None or scale >= 0):
+            raise ValueError(
+                f"tol must be finite, and neither it nor scale negative; they are {tol} and {scale}"
+            )
+        left, right = np.broadcast_arrays(np.asarray(left, float), np.asarray(right, float))
+        left, right = (side[is_off(left, right)] for side in (left, right))
+        if not left.size:
+            return
+        scales = (
+            np.maximum(1, np.maximum(abs(left), abs(right))) if scale is None else np.full(left.shape, scale)
+        )
+        with np.errstate(all="ignore"):
+            errors = abs(left - right) / scales
+        worst = np.argmax(errors)  # a NaN comes first
+        if not errors[worst] <= tol:
+            gap, allowed = abs(left[worst] - right[worst]), tol * scales[worst]
+            found = (
+                f"{left[worst]:.9g} {verb} {right[worst]:.9g} by {gap:.3g}, where {allowed:.3g} is allowed"
+            )
+            raise AssertionError(f"{what}: {found}" if what else found)
+        self.largest_error = max(self.largest_error, float(errors[worst]))
+
+    def solve(self, instance: Any) -> Any:
         """The solver's answer, which must be certified before any claim is tried on it."""
-        if self.solver is not None:
+        if not isinstance(instance, Instance):  # a Program with its data
+            solution = instance.solve()
+        elif self.solver is not None:
             self.last_case = instance
             solution = self._answer_of(self.solver, instance)
         elif self.profile.conjecture:
             solution = _quickly_solved(instance)
         else:
             solution = _reference(instance)
-        if not solution.certificate.optimal:
+        if solution is None or not solution.certificate.optimal:
             raise NotCertified(solution)
         return solution
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from typing import Any
 
 from svml_theory._support import latex_text
@@ -23,46 +24,107 @@ SIGNS = {
 }
 SPECIAL = re.compile("(" + "|".join(map(re.escape, SIGNS)) + "|[^\0-\x7f])")
 ACCENTED = set("àáâãäåæçèéêëìíîïñòóôõöøùúûüýßÀÁÂÄÅÇÈÉÑÓÖØÜćłńśźżčěřšžŁ–—‘’“”")  # LaTeX's own fonts have these
+MATHEMATICS = re.compile(r"\$([^$\s](?:[^$]*[^$\s])?)\$(?!\d)")  # as in Markdown, so "$5 or $6" is text
+# What a user's mathematics may call for. Anything else, such as \input, makes it text.
+WORDS = (
+    "epsilon phi ell sum prod frac sqrt leq geq neq max min exp log left right langle rangle top ldots "
+    "mathrm mathbf mathcal hat bar tilde forall exists Rightarrow star ast partial mid sim , ; { }"
+)
+COMMANDS = {*WORDS.split(), *(sign[1:] for sign in SIGNS.values() if sign.startswith("\\"))}
+LONG_WORD = re.compile(r"[^\s]{1,12}")  # a longer one may break at the end of a line
+TABLE_CHARACTERS = 2400  # of notes and statements, which fit a page of either layout with room to spare
+LEAST_CHARACTERS = 60  # that a row counts for, since it takes a line
 
 
 def tables(document: dict[str, Any]) -> str:
     rows = [row for row in document["claims"] if row["verdict"] != "not run"]
-    return "".join(_table(title, own, run_of(document)) for title, own in sections(rows))
+    return "".join(
+        _table(title + " (continued)" * bool(number), page, run_of(document))
+        for title, own in sections(rows)
+        for number, page in enumerate(_pages(own))
+    )
+
+
+def _pages(rows: list[Row]) -> list[list[Row]]:
+    pages, used = list[list[Row]](), 0
+    for row in rows:
+        size = max(len(row.get("conjecture", "")), len(row["note"]), LEAST_CHARACTERS)
+        if not pages or used + size > TABLE_CHARACTERS:
+            pages, used = [*pages, []], 0
+        pages[-1].append(row)
+        used += size
+    return pages
 
 
 def _table(title: str, rows: list[Row], run: str) -> str:
     caption = (
         f"{title}, as checked by {run}. P, R and T count the statements that are proved, refuted in exact "
-        "arithmetic and merely tested; the basis is exact if none is merely tested."
+        "arithmetic and merely tested; the basis is exact if none is merely tested. C counts the proofs that "
+        "have a checked certificate; the others rest on Z3."
+    )
+    is_ours = "conjecture" not in rows[0]
+    remarks = "Assumption or correction" if is_ours else "Evidence"
+    # The other columns take at most 21 em, and these two share what is left.
+    first, last = (
+        rf"p{{\dimexpr(\linewidth-21em)*{share}/100\relax}}" for share in ((36, 64) if is_ours else (50, 50))
     )
     lines = [
-        r"\begin{table}[htbp]",
-        r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
+        r"\begin{table*}[tp]",  # as wide as the page, in one column or two
+        r"\centering\footnotesize\setlength{\tabcolsep}{0.4em}",
         rf"\caption{{{_text(caption)}}}",
         r"\smallskip",
-        r"\begin{tabular}{p{0.2\linewidth}llrrrp{0.36\linewidth}}",
+        rf"\begin{{tabular}}{{@{{}}{first}p{{5.5em}}lrrrr{last}@{{}}}}",
         r"\hline",
-        r"Claim & Verdict & Basis & P & R & T & Assumption or correction \\",
+        rf"Claim & Verdict & Basis & P & C & R & T & {remarks} \\",
         r"\hline",
         *map(_line, rows),
         r"\hline",
         r"\end{tabular}",
-        r"\end{table}",
+        r"\end{table*}",
     ]
     return "\n".join(lines) + "\n"
 
 
 def _line(row: Row) -> str:
-    name, note = (
-        rf"\raggedright {_text(text)}" for text in (row.get("conjecture") or row["id"], row["note"])
+    name = _with_mathematics(row["conjecture"]) if "conjecture" in row else latex_text(row["id"])
+    note = "; ".join([row["note"], *row["findings"] * ("conjecture" in row)])
+    verdict = rf"\raggedright {row['verdict']}" if " " in row["verdict"] else row["verdict"]
+    cells = [
+        rf"\raggedright {name}",
+        verdict,
+        row["basis"],
+        *map(str, counts(row)),
+        rf"\raggedright {_text(note)}",
+    ]
+    return " & ".join(cells) + r" \tabularnewline"
+
+
+def _with_mathematics(text: str) -> str:
+    parts = MATHEMATICS.split(text)
+    return "".join(_mathematics(part) if odd % 2 else _text(part) for odd, part in enumerate(parts))
+
+
+def _mathematics(typed: str) -> str:
+    """What stood between dollar signs, as mathematics if it is harmless and well formed."""
+    from matplotlib.mathtext import MathTextParser
+
+    source = "".join(
+        f"{SIGNS[piece]} " if piece in SIGNS and not piece.isascii() else piece for piece in typed
     )
-    return (
-        " & ".join([name, row["verdict"], row["basis"], *map(str, counts(row)), note]) + r" \tabularnewline"
-    )
+    is_plain = source.isascii() and source.isprintable() and not re.search(r'[%#&"]|\^\^', source)
+    if is_plain and set(re.findall(r"\\([a-zA-Z]+|.?)", source)) <= COMMANDS:
+        with suppress(ValueError):
+            MathTextParser("path").parse(f"${source}$")
+            return f"${source}$"
+    return _text(f"${typed}$")
 
 
 def _text(text: str) -> str:
     """The text as text, with its mathematical signs in a form that pdfLaTeX can set."""
+    return " ".join(r"\allowbreak{}".join(map(_signed, LONG_WORD.findall(word))) for word in text.split(" "))
+
+
+def _signed(text: str) -> str:
     return "".join(map(_piece, SPECIAL.split(text)))
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 Row = dict[str, Any]
-LAYOUT = "{:<21} {:<13} {:<10} {:>6} {:>7} {:>6} {:>6} {:>6}  {}"
-BASES = ("proved", "refuted", "tested")
+LAYOUT = "{:<21} {:<13} {:<9} {:>6} {:>9} {:>7} {:>6} {:>6} {:>6}  {}"
+COUNTED = ("proved", "certified", "refuted", "tested")
 WIDTH = 110
 
 
@@ -40,8 +40,10 @@ def _title(row: Row) -> str:
 
 
 def counts(row: Row) -> list[int]:
-    """How many of its statements are proved, refuted and tested."""
-    return [sum(statement["basis"] == basis for statement in row["statements"]) for basis in BASES]
+    """How many of its statements are proved, proved with a certificate, refuted and tested."""
+    found = Counter(statement["basis"] for statement in row["statements"])
+    found["certified"] = sum(statement.get("certified", False) for statement in row["statements"])
+    return [found[word] for word in COUNTED]
 
 
 def _table(rows: list[Row], expected: int, statements: bool) -> Iterator[str]:
@@ -49,7 +51,9 @@ def _table(rows: list[Row], expected: int, statements: bool) -> Iterator[str]:
         return
     for title, own in sections(rows):
         yield from ("", title)
-        yield LAYOUT.format("claim", "verdict", "basis", *BASES, "cases", "error", "assumption or correction")
+        yield LAYOUT.format(
+            "claim", "verdict", "basis", *COUNTED, "cases", "error", "assumption or correction"
+        )
         for row in own:
             error = f"{row['largest_error']:.0e}" if row["largest_error"] else "-"
             yield LAYOUT.format(
@@ -58,8 +62,10 @@ def _table(rows: list[Row], expected: int, statements: bool) -> Iterator[str]:
             for statement in row["statements"] * statements:
                 text = statement["text"]
                 text += f" Not for {statement['counterexample']}." if "counterexample" in statement else ""
+                text += {True: " Certified.", False: " Rests on Z3.", None: ""}[statement.get("certified")]
                 yield from _wrapped(f"    {statement['basis']:<9}", text)
     yield ""
+    yield "certified: of the proved, those with a checked certificate. The others rest on Z3."
     yield "exact: no statement is merely tested. error: the largest relative error in the generated cases."
     yield from (f"{row['id']}: {finding}" for row in rows for finding in row["findings"])
     if len(rows) < expected:
@@ -69,7 +75,10 @@ def _table(rows: list[Row], expected: int, statements: bool) -> Iterator[str]:
 def _conjecture(row: Row) -> Iterator[str]:
     basis = "".join(f" ({statement['basis']})" for statement in row["statements"])
     yield from ("", f"{row['id']}: {row['verdict']}{basis}")
-    for text in (row["conjecture"], row["note"], *row["findings"]):
+    yield from _wrapped("    ", row["conjecture"])
+    for line in row.get("read_as", "").splitlines():
+        yield from _wrapped(" " * 8, line, hanging=" " * 17)
+    for text in (row["note"], *row["findings"]):
         yield from _wrapped("    ", text)
     if row["instance"]:
         yield "    The smallest case found:"

@@ -59,6 +59,15 @@ class CheckItem(pytest.Function):
         pytest.fail(str(self.outcome.reason), pytrace=False)  # our traceback would not help
 
 
+def _outcomes(report: Any) -> list[Outcome]:
+    sent = getattr(report, "user_properties", [])
+    return [Outcome(**json.loads(text)) for key, text in sent if key == "outcome"]
+
+
+def _is_explained(report: Any) -> bool:
+    return any(o.claim is None and not o.by_solver and o.status != "error" for o in _outcomes(report))
+
+
 class Runner:
     def __init__(self, config: pytest.Config, chosen: set[str]) -> None:
         self.config, self.option, self.chosen = config, config.option, chosen
@@ -118,8 +127,7 @@ class Runner:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when == "call":
-            sent = (json.loads(str(text)) for key, text in report.user_properties if key == "outcome")
-            self.outcomes += [Outcome(**fields) for fields in sent]
+            self.outcomes += _outcomes(report)
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if self.solver:
@@ -141,7 +149,11 @@ class Runner:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_terminal_summary(self, terminalreporter: Any) -> Generator[None, Any, Any]:
+        # A conjecture's verdict says why it failed, so pytest need not. It still counts them at the end.
+        failed = terminalreporter.stats.get("failed", [])
+        every, failed[:] = [*failed], [report for report in failed if not _is_explained(report)]
         result = yield  # so that the table comes last
+        failed[:] = every
         if self.outcomes:
             for line in report.lines(self.document, statements=self.option.statements or bool(self.chosen)):
                 terminalreporter.write_line(line)

@@ -1,6 +1,8 @@
 """Try a check on generated cases, and shrink a failing one. Hypothesis does both."""
 
 from collections.abc import Callable
+from functools import cached_property
+from random import Random
 from typing import Any, NamedTuple
 
 import hypothesis
@@ -11,6 +13,7 @@ from .evidence import Profile
 
 __tracebackhide__ = True  # pytest shows the check's own lines
 CASES_PER_EDGE = 3
+SEED_BITS = 32
 
 
 class WithEdges(NamedTuple):
@@ -24,19 +27,20 @@ Cases = SearchStrategy[Any] | WithEdges
 
 
 class EvenDraws(HypothesisProvider):
-    """A backend whose cases are independent, spread evenly, and fixed by the seed alone.
+    """A backend whose cases are independent, with choices in a range that are even and fixed by the seed.
 
     Hypothesis's own varies earlier cases and favours small numbers, so a short run misses whole regions.
     It also borrows numbers from any source outside site-packages, so a checkout differs from an install.
     """
 
-    def draw_integer(self, min_value: int | None = None, max_value: int | None = None, **hints: Any) -> int:
-        if min_value is None or max_value is None or self._random is None:
-            return super().draw_integer(min_value, max_value, **hints)
-        return self._random.randint(min_value, max_value)
+    @cached_property
+    def even(self) -> Random:
+        return Random(sum(self.draw_boolean() << bit for bit in range(SEED_BITS)))
 
-    def _maybe_draw_constant(self, *arguments: Any, **named: Any) -> None:
-        return None
+    def draw_integer(self, min_value: int | None = None, max_value: int | None = None, **hints: Any) -> int:
+        if min_value is None or max_value is None:
+            return super().draw_integer(min_value, max_value, **hints)
+        return self.even.randint(min_value, max_value)
 
 
 AVAILABLE_PROVIDERS["svml"] = f"{__name__}.EvenDraws"

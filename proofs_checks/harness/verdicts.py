@@ -71,27 +71,43 @@ def earned_verdict(statements: list[Row], from_slides: bool) -> str | None:
 
     if not from_slides:
         return "holds" if bases("") - {"refuted"} else None
+    if "refuted" in bases("As printed:") or "proved" in bases("Not as printed:"):
+        return "conditional" if bases("Under its assumption:") - {"refuted"} else "fails"
     if not bases("As printed:"):
         return None
-    if "refuted" in bases("As printed:"):
-        return "conditional" if bases("Under its assumption:") - {"refuted"} else "fails"
     return "conservative" if bases("Sharpened:") - {"refuted"} else "holds"
 
 
 def _conjecture_row(outcome: Outcome) -> Row:
-    if outcome.status == "failed" or outcome.basis == "refuted":
-        verdict = "fails"
-    elif outcome.status == "passed":
-        verdict = "holds" if outcome.basis == "proved" else "not refuted"
-    else:
-        verdict = "undecided" if outcome.status == "undecided" else "ERROR"
+    verdict = _conjecture_verdict(outcome)
+    trust = "certified" if outcome.certified else "the proof rests on Z3"
     note = outcome.reason or {
-        "proved": "in every dimension",
+        "proved": f"in every dimension and for every n; {trust}",
         "refuted": f"it is false for {outcome.values}",
     }.get(outcome.basis, f"tried on {outcome.search}")
+    if outcome.status == "failed" and outcome.case_in_brief:
+        note = f"it is false for {outcome.case_in_brief}: {note}"
     judged = outcome.status in ("passed", "failed")
     row = _row(outcome.check, verdict, note, [outcome], [_statement(outcome)] * judged)
-    return row | {"from_slides": False, "conjecture": outcome.text, "instance": outcome.case}
+    own = {"conjecture": outcome.text, "read_as": outcome.read_as, "instance": outcome.case}
+    return row | {"from_slides": False} | own
+
+
+def _conjecture_verdict(outcome: Outcome) -> str:
+    """Only a proof that has passed all its controls simply holds."""
+    if outcome.status == "failed" or outcome.basis == "refuted":
+        return "fails"
+    if outcome.status != "passed":
+        return "ERROR" if outcome.status == "error" else outcome.status
+    if outcome.basis != "proved":
+        return "not refuted"
+    return (
+        "conservative"
+        if "idle" in outcome.weaknesses
+        else "true, control open"
+        if outcome.weaknesses
+        else "holds"
+    )
 
 
 def _row(name: str, verdict: str, note: str, outcomes: list[Outcome], statements: list[Row]) -> Row:
@@ -109,9 +125,10 @@ def _row(name: str, verdict: str, note: str, outcomes: list[Outcome], statements
 
 
 def _statement(outcome: Outcome) -> Row:
-    statement = {"text": outcome.text, "basis": outcome.basis, "check": outcome.check}
-    key = {"proved": "example", "refuted": "counterexample"}.get(outcome.basis)
-    return statement | ({key: outcome.values} if key else {})
+    statement: Row = {"text": outcome.text, "basis": outcome.basis, "check": outcome.check}
+    if outcome.basis == "proved":
+        return statement | {"example": outcome.values, "certified": outcome.certified}
+    return statement | ({"counterexample": outcome.values} if outcome.basis == "refuted" else {})
 
 
 def _solver_row(outcome: Outcome) -> Row:

@@ -1,8 +1,8 @@
 """Statements about real numbers, vectors and sums over rows, decided in every dimension and for every n.
 
-`terms`, `vectors` and `sums` are the language. `expansion` multiplies a term out, and `statement` and `goals` bring
-a proof to polynomial goals, for a certificate or for Z3. `evaluation` computes a term as it is written.
-docs/proofs.md says why that is sound.
+`terms`, `vectors` and `sums` are the language. `expansion` multiplies a term out, and `statement` and
+`goals` bring a proof to polynomial goals, for a certificate or for Z3. `evaluation` computes a term as it is
+written. docs/proofs.md says why that is sound.
 """
 
 from ._evaluation import approximately, exactly

@@ -47,7 +47,7 @@ class Rows:
 
 
 def clauses(conditions: Sequence[Formula]) -> list[Clause]:
-    """What follows from conditions without a free index, for the rows that they single out, or else for one."""
+    """What follows from conditions without a free index, for the rows that they single out, or for one."""
     trial = Rows()
     for condition in conditions[::-1]:
         trial.clause(condition)

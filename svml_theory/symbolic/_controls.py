@@ -43,7 +43,10 @@ def _idle_assumptions(statement: Statement) -> Iterator[Weakness]:
 def _vacuous(name: str, conclusion: Formula, statement: Statement, example: Values) -> Iterator[Weakness]:
     """It must compare two things, and the premise of each implication in it must be able to hold."""
     parts = conjuncts(conclusion)
-    if all(part.operation in (*COMPARISONS, "iff") and part.operands[0].key == part.operands[1].key for part in parts):
+    if all(
+        part.operation in (*COMPARISONS, "iff") and part.operands[0].key == part.operands[1].key
+        for part in parts
+    ):
         yield Weakness("vacuous", f"{name} ({conclusion}) says nothing")
     for premise in _premises(conclusion):
         never = ~as_assumed(premise)

@@ -1,7 +1,7 @@
 """Turn clauses into facts about polynomials in a few real numbers, with no quotient in them.
 
-A root, a choice and a sum each become one variable. Values that meet the clauses give values that meet the facts,
-so if the facts cannot all hold, neither can the clauses.
+A root, a choice and a sum each become one variable. Values that meet the clauses give values that meet the
+facts, so if the facts cannot all hold, neither can the clauses.
 """
 
 from collections.abc import Sequence
@@ -40,7 +40,11 @@ class Encoding:
     def goal(self, name: str) -> Goal:
         meaning = {own: str(atom.term) for atom, own in self.names.items() if own != str(atom.term)}
         for vector, coordinates in zip(self.frame.vectors, self.frame.coordinates, strict=True):
-            meaning |= {self.names[x.key]: f"coordinate {k} of {vector}" for k, x in enumerate(coordinates, 1) if x.key in self.names}
+            meaning |= {
+                self.names[x.key]: f"coordinate {k} of {vector}"
+                for k, x in enumerate(coordinates, 1)
+                if x.key in self.names
+            }
         return Goal(name, [self._plain(fact) for fact in self._facts], meaning)
 
     def _asserted(self, clause: Clause) -> list[Fact]:
@@ -84,7 +88,13 @@ class Encoding:
     def _literal(self, relation: str, polynomial: Polynomial) -> Fact:
         """The comparison without the factors that cannot change its sign, or else whether it is known."""
         for atom, power in polynomial.common:
-            keep = 0 if atom in self._positive else 1 if self._is_length(atom) or relation in ("=", "!=") else 2 - power % 2
+            keep = (
+                0
+                if atom in self._positive
+                else 1
+                if self._is_length(atom) or relation in ("=", "!=")
+                else 2 - power % 2
+            )
             polynomial *= raised(((atom, 1),), keep - power)
         if not polynomial.atoms:
             number = polynomial.terms.get((), 0)
@@ -118,21 +128,32 @@ class Encoding:
         if operation in ("real", "dot"):
             return "·".join(str(named.operands[0]) for named in atom.term.children or [atom.term])
         kind = {"sqrt": "root", "ite": "choice"}.get(operation, operation)
-        return "#rows" if operands[-1].key == "(number 1)" and operation == "sum" else f"{kind}#{1 + sum(name.startswith(kind + '#') for name in self.names.values())}"
+        return (
+            "#rows"
+            if operands[-1].key == "(number 1)" and operation == "sum"
+            else f"{kind}#{1 + sum(name.startswith(kind + '#') for name in self.names.values())}"
+        )
 
     def _definitions(self, atom: Atom) -> list[Fact]:
         """Some value meets these, whatever the other variables are."""
         own, operands = Polynomial.of(((atom, 1),)), atom.term.operands
         if atom.term.operation == "sqrt":
             radicand = expand(operands[0])
-            cases = [*self._undefined(radicand), self._compared(">", -radicand), self._compared("=", own * own - radicand)]
+            cases = [
+                *self._undefined(radicand),
+                self._compared(">", -radicand),
+                self._compared("=", own * own - radicand),
+            ]
             return [(">=", own), _joined("or", cases)]
         if atom.term.operation != "ite":
             return []
         condition = self._fact(Rows().clause(operands[0]))
         return [
             _joined("or", [elsewhere, *self._undefined(value), self._compared("=", own - value)])
-            for elsewhere, value in ((_opposite(condition), expand(operands[1])), (condition, expand(operands[2])))
+            for elsewhere, value in (
+                (_opposite(condition), expand(operands[1])),
+                (condition, expand(operands[2])),
+            )
         ]
 
     def _undefined(self, quotient: Polynomial) -> list[Fact]:
@@ -152,7 +173,9 @@ class Encoding:
 def _cleared(quotient: Polynomial) -> tuple[Polynomial, list[tuple[Polynomial, int]]]:
     """A polynomial with no negative power, and the divisors that it was multiplied by, with their powers."""
     below = tuple((atom, -power) for atom, power in quotient.common if power < 0)
-    values = {atom: expand(atom.term) if is_bracket(atom) else Polynomial.of(((atom, 1),)) for atom, _ in below}
+    values = {
+        atom: expand(atom.term) if is_bracket(atom) else Polynomial.of(((atom, 1),)) for atom, _ in below
+    }
     parts = []
     for monomial, coefficient in (quotient * below).terms.items():
         part = Polynomial({tuple(pair for pair in monomial if not is_bracket(pair[0])): coefficient})
@@ -181,5 +204,8 @@ def _opposite(fact: Fact) -> Fact:
 
 
 def _consequences(relation: str, polynomial: Polynomial) -> list[Fact]:
-    weaker = {">": [(">=", polynomial), ("!=", polynomial * polynomial.leading)], "=": [(">=", polynomial), (">=", -polynomial)]}
+    weaker = {
+        ">": [(">=", polynomial), ("!=", polynomial * polynomial.leading)],
+        "=": [(">=", polynomial), (">=", -polynomial)],
+    }
     return [(relation, polynomial), *weaker.get(relation, [])]

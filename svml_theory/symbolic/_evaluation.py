@@ -113,7 +113,9 @@ class _Evaluation:
             case "abs":
                 return _sign(number := next(results)) * number
             case "max" | "min":
-                return (max if operation == "max" else min)(results, key=cmp_to_key(lambda a, b: _sign(a - b)))
+                return (max if operation == "max" else min)(
+                    results, key=cmp_to_key(lambda a, b: _sign(a - b))
+                )
             case "ite":
                 return self.of(operands[1] if next(results) else operands[2])
             case "=" | "<=" | "<":

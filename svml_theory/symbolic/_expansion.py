@@ -1,7 +1,7 @@
 """Multiply a term out. The result equals the term wherever the term is defined.
 
-Its atoms are variables, inner products of named vectors, sums, roots, choices, and brackets: divisors that are
-not monomials. Each is written in one fixed way, so that terms which differ only in form get the same atoms.
+Its atoms are variables, inner products of named vectors, sums, roots, choices, and brackets: divisors that
+are not monomials. Each is written in one fixed way, so terms that differ only in form get the same atoms.
 """
 
 import math
@@ -143,13 +143,15 @@ def _sum(index: str, summand: Polynomial) -> Polynomial:
     parts = []
     for monomial, coefficient in summand.terms.items():
         inside = tuple(pair for pair in monomial if index in pair[0].term.indices)
-        parts.append(_sum_of_product(index, inside) * Polynomial({monomial: coefficient}) * raised(inside, -1))
+        parts.append(
+            _sum_of_product(index, inside) * Polynomial({monomial: coefficient}) * raised(inside, -1)
+        )
     return Polynomial.sum(parts)
 
 
 @lru_cache(maxsize=2**12)
 def _sum_of_product(index: str, monomial: Monomial) -> Polynomial:
-    """One sum over all the indices, those of the sums among the factors too, in the order that sorts first."""
+    """One sum over this index and those of the sums among the factors, in the order that sorts first."""
     free = product(monomial).indices - {index}
     fresh, bound, factors = unused_indices({index, *free}), [index], [term(1)]
     for atom, power in monomial:

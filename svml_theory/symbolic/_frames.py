@@ -1,8 +1,8 @@
 """The vectors of a goal, and coordinates for them.
 
 Any k vectors have lower-triangular coordinates, with no negative number on the diagonal, in some orthonormal
-basis. So what holds for those coordinates holds in every dimension. That is so for any list of vectors: how it
-is chosen decides what can be proved, but not whether it is true.
+basis. So what holds for those coordinates holds in every dimension. That is so for any list of vectors: how
+it is chosen decides what can be proved, but not whether it is true.
 """
 
 from collections import Counter
@@ -29,7 +29,9 @@ def vectors_in(atoms: Iterable[Atom], written: Sequence[Node]) -> list[Vector]:
     """The vectors of which these are inner products. Those written most often come first, and sums last."""
     found = {vector.key: vector for atom in atoms for vector in _sides(atom)}
     uses = Counter(child.key for part in nodes(written) for child in part.children)
-    return sorted(found.values(), key=lambda vector: (vector.operation == "sum", -uses[vector.key], vector.key))
+    return sorted(
+        found.values(), key=lambda vector: (vector.operation == "sum", -uses[vector.key], vector.key)
+    )
 
 
 @lru_cache(maxsize=2**12)

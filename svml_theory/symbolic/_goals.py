@@ -19,8 +19,8 @@ from ._vectors import Vector, is_square
 class Obligation(Sequence[Goal]):
     """To show that the claim follows from the facts. A free index in either stands for every row.
 
-    It is a sequence of one or two goals, and any one of them shows it. In the first, inner products are variables
-    of their own, which keeps the degree low. In the last, vectors have coordinates, which loses nothing.
+    It is a sequence of one or two goals, and any one of them shows it. In the first, inner products are
+    variables, which keeps the degree low. In the last, vectors have coordinates, which loses nothing.
     """
 
     def __init__(self, name: str, facts: Sequence[Formula], claim: Formula) -> None:
@@ -54,12 +54,12 @@ class Obligation(Sequence[Goal]):
     def _encoding(self, frame: Frame) -> Encoding:
         *facts, denied = self._conditions
         squares: list[Any] = list(nodes(self._conditions, into_sums=False))
-        if frame.vectors:  # coordinates imply that no square is negative, but a root's definition is the shorter for it
+        if frame.vectors:  # no square is negative in coordinates; to say so shortens a root's definition
             squares = [part.operands[0] for part in squares if part.operation == "sqrt"]
         known = [in_every_row(implies(all_of(needs(part)), part >= 0)) for part in squares if is_square(part)]
         first: list[Clause] = [] if frame.vectors else [(">=", Term("dot", v, v)) for v in self._vectors]
         first += [(">=", total(1) - 1)] * (total(1).key in self._atoms)
-        return Encoding(first + [*map(self._in_numbers, clauses([*facts, *known, denied]))], frame)
+        return Encoding([*first, *map(self._in_numbers, clauses([*facts, *known, denied]))], frame)
 
     def _in_numbers(self, clause: Clause) -> Clause:
         """A zero vector is at right angles to all others. Any other vector is not, to one of its own parts."""

@@ -34,7 +34,9 @@ class Node:
     def __init__(self, operation: str, *operands: Any) -> None:
         self.operation, self.operands = operation, operands
         self.children = [operand for operand in operands if isinstance(operand, Node)]
-        self.key: str = f"({operation} {' '.join(o.key if isinstance(o, Node) else str(o) for o in operands)})"
+        self.key: str = (
+            f"({operation} {' '.join(o.key if isinstance(o, Node) else str(o) for o in operands)})"
+        )
         own = frozenset(o.index for o in operands if isinstance(o, Symbol) and isinstance(o.index, str))
         bound = operands[:1] if operation in BINDERS else ()
         self.indices: frozenset[str] = own.union(*(c.indices for c in self.children)).difference(bound)
@@ -53,11 +55,15 @@ class Node:
                 'Write x["j"] for another row, and x @ e for a coordinate along a unit vector e'
             )
         if len(self.indices) != 1:
-            raise ValueError(f"only what has one free index can be given another; {self} has {len(self.indices)}")
+            raise ValueError(
+                f"only what has one free index can be given another; {self} has {len(self.indices)}"
+            )
         return renamed(self, dict.fromkeys(self.indices, valid_index(index)))
 
     def __iter__(self) -> NoReturn:
-        raise TypeError(f'{self} is not a list: write total(x) for a sum over the rows, and reals("x y") for two')
+        raise TypeError(
+            f'{self} is not a list: write total(x) for a sum over the rows, and reals("x y") for two'
+        )
 
     def __bool__(self) -> NoReturn:
         raise TypeError(
@@ -76,7 +82,9 @@ def valid_index(index: Any) -> str:
     if not isinstance(index, str) or not index.isidentifier():
         raise ValueError(f'an index must be a name such as "i", not {index!r}')
     if len(index) > 1 and set(index) <= set("ijkl"):
-        raise ValueError(f'a variable has one index, so {index!r} is not a pair: write x["i"] @ x["j"] for a matrix')
+        raise ValueError(
+            f'a variable has one index, so {index!r} is not a pair: write x["i"] @ x["j"] for a matrix'
+        )
     return index
 
 

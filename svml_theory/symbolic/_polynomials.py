@@ -128,7 +128,9 @@ class Polynomial:
 
 def product(monomial: Iterable[tuple[Atom, int]], coefficient: Fraction | int = 1) -> Term:
     """The monomial as a term, with the plain variables first and the sums last."""
-    pairs = sorted(monomial, key=lambda pair: (pair[0].term.operation != "real", pair[0].term.operation == "sum"))
+    pairs = sorted(
+        monomial, key=lambda pair: (pair[0].term.operation != "real", pair[0].term.operation == "sum")
+    )
     above = [atom.term**power for atom, power in pairs if power > 0]
     below = [atom.term**-power for atom, power in pairs if power < 0]
     dividend = reduce(Term.__mul__, above if above and coefficient == 1 else [term(coefficient), *above])

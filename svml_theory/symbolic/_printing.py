@@ -29,7 +29,10 @@ FORMS = {
     "abs": ("|%s|", r"\left|%s\right|"),
     "max": ("max(%s)", r"\max\left(%s\right)"),
     "min": ("min(%s)", r"\min\left(%s\right)"),
-    "ite": ("(%s if %s, else %s)", r"\left\{\begin{array}{ll}%s & \mbox{if } %s\\ %s & \mbox{otherwise}\end{array}\right."),
+    "ite": (
+        "(%s if %s, else %s)",
+        r"\left\{\begin{array}{ll}%s & \mbox{if } %s\\ %s & \mbox{otherwise}\end{array}\right.",
+    ),
     "sum": ("Σ_%s %s", r"\sum_{%s} %s"),
     "every": ("for every %s: %s", r"\forall %s:\ %s"),
     "not": ("not %s", r"\neg %s"),
@@ -54,7 +57,9 @@ def text(node: Any, *, n: str = "n") -> str:
     return _Writer(False, n).of(node)
 
 
-def latex(node: Any, inner: Inner | None = None, names: Mapping[str, str] | None = None, *, n: str = "n") -> str:
+def latex(
+    node: Any, inner: Inner | None = None, names: Mapping[str, str] | None = None, *, n: str = "n"
+) -> str:
     r"""The node in LaTeX, for math mode. It needs no package.
 
     ``inner(u, v)`` may write an inner product in its own way, or return None. `names` maps a variable's name
@@ -127,7 +132,9 @@ class _Writer:
             case "and" | "or" if len(operands) < 2:
                 return self._written(operands[0]) if operands else (self._form("true"), ATOM)
             case "and" | "or":
-                parts = (self.of(part, IMPLIES if part.operation == operation else COMPARISON) for part in operands)
+                parts = (
+                    self.of(part, IMPLIES if part.operation == operation else COMPARISON) for part in operands
+                )
                 return self._form(operation).join(parts), AND if operation == "and" else OR
             case "=>" | "iff":
                 return self._form(operation).join(self.of(part, OR) for part in operands), IMPLIES
@@ -140,7 +147,11 @@ class _Writer:
         if number.denominator > 4 and SHORT_DECIMAL % number.denominator == 0:
             whole, rest = divmod(int(number * SHORT_DECIMAL), SHORT_DECIMAL)
             return f"{whole}.{rest:06}".rstrip("0"), ATOM
-        return (rf"\frac{{{number.numerator}}}{{{number.denominator}}}", TIMES) if self.is_latex else (str(number), DOT)
+        return (
+            (rf"\frac{{{number.numerator}}}{{{number.denominator}}}", TIMES)
+            if self.is_latex
+            else (str(number), DOT)
+        )
 
     def _symbol(self, name: str, index: Any = None) -> str:
         stem, *tags = [name] if name in self.names else name.replace("_", " ").split() or [name]
@@ -206,7 +217,9 @@ def _negated(node: Any) -> Any:
         return node.rebuilt(-first) if first < 0 else None
     if node.operation not in ("*", "/") or (positive := _negated(first)) is None:
         return None
-    return rest[0] if node.operation == "*" and positive.key == "(number 1)" else node.rebuilt(positive, *rest)
+    return (
+        rest[0] if node.operation == "*" and positive.key == "(number 1)" else node.rebuilt(positive, *rest)
+    )
 
 
 def _word(word: str) -> str:

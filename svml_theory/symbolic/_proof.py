@@ -1,7 +1,7 @@
 """A statement as a user writes it down, and what becomes of it."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from ._certificates import Goal, find
@@ -106,7 +106,7 @@ class Proof:
         self.statement.steps += [Step("note", formula(condition), condition) for condition in conditions]
 
     def add_up(self, comparison: Formula, index: str | None = None) -> None:
-        """A step that is proved for every row, and then used for the sums over its indices, or over those named."""
+        """A step that is proved for every row, and then summed over its indices, or over those named."""
         indices = indices_of(formula(comparison), index)
         self.statement.steps.append(Step("add up", comparison, added_up(comparison, indices)))
 
@@ -128,8 +128,8 @@ class Proof:
     def decide(self, *, controls: bool = True, certify: Certify | None = None) -> Decision:
         """Prove the statement and run the controls, or refute it.
 
-        Z3 is asked about each of the `goals`, and a short search then looks for a certificate. In place of that
-        search, ``certify(goal)`` may say whether it has checked one; if it has, Z3 is not asked.
+        Z3 is asked about each of the `goals`, and a short search then looks for a certificate. In place of
+        that search, ``certify(goal)`` may say whether it has checked one; if it has, Z3 is not asked.
         """
         statement, obligations = self.statement, self.goals()
         example = None if self.example is None else checked(self.example, statement.written)
@@ -145,7 +145,9 @@ class Proof:
             return self._undecided("no values were found that meet the assumptions; they may conflict")
         if not exactly(in_every_row(all_of(statement.conclusions)), example):
             raise RuntimeError(f"the prover is at fault: what it proved is false at {as_text(example)}")
-        certified = not uncertified or (certify is None and all(find(goal) is not None for goal in uncertified))
+        certified = not uncertified or (
+            certify is None and all(find(goal) is not None for goal in uncertified)
+        )
         weak = list(weaknesses(statement, example)) if controls else []
         return Decision("proved", "", example, certified, weak, repr(self))
 
@@ -154,7 +156,9 @@ class Proof:
         self.goals()  # for its checks
         values = checked(values, self.statement.written)
         if not meets(self.statement.assumptions, values):
-            return self._undecided("the counterexample does not meet the assumptions, or leaves one undefined:", values)
+            return self._undecided(
+                "the counterexample does not meet the assumptions, or leaves one undefined:", values
+            )
         try:
             if exactly(in_every_row(all_of(self.statement.conclusions)), values):
                 return self._undecided("the counterexample meets the conclusion:", values)
@@ -178,7 +182,10 @@ def _attempt(obligations: Iterable[Obligation], certify: Certify | None) -> tupl
     for obligation in obligations:
         if certify is None or not certify(obligation):
             if (goal := impossible_form(obligation)) is None:
-                return f"that {obligation.name}" if "defined" in obligation.name else obligation.name, uncertified
+                return (
+                    f"that {obligation.name}" if "defined" in obligation.name else obligation.name,
+                    uncertified,
+                )
             uncertified.append(goal)
     return None, uncertified
 

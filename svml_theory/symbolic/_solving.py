@@ -33,7 +33,9 @@ class Query:
             search = z3.With(z3.Tactic("smt", self._context), random_seed=seed)
             self._solver = z3.Then("simplify", "solve-eqs", search, ctx=self._context).solver()
         else:
-            self._solver = z3.With(z3.Tactic("qfnra-nlsat", self._context), seed=seed, shuffle_vars=seed > 0).solver()
+            self._solver = z3.With(
+                z3.Tactic("qfnra-nlsat", self._context), seed=seed, shuffle_vars=seed > 0
+            ).solver()
         self._solver.set(rlimit=budget, timeout=BACKSTOP_MS)
         self._solver.from_string(self._script)
         self.answer = self._solver.check()
@@ -57,7 +59,9 @@ class Query:
     def _smt(self, fact: Any) -> str:
         kind, *operands = fact
         if kind in ("and", "or", "not"):
-            return f"({kind} {' '.join(map(self._smt, operands))})" if operands else str(kind == "and").lower()
+            return (
+                f"({kind} {' '.join(map(self._smt, operands))})" if operands else str(kind == "and").lower()
+            )
         products = []
         for monomial, coefficient in operands[0].items():
             size = f"(/ {abs(coefficient.numerator)} {coefficient.denominator})"
@@ -80,7 +84,7 @@ def impossible_form(forms: Sequence[Goal], rounds: int | None = None) -> Goal | 
 
 
 def broken(obligations: Sequence[Obligation], rounds: int | None = None) -> tuple[Obligation, Query] | None:
-    """One of the obligations, with values for its vectors' coordinates and its other variables that break it."""
+    """One of the obligations, with values that break it, among them coordinates for its vectors."""
     queries: dict[tuple[int, int | None], Query] = {}
     shown: set[int] = set()
     for tries in _rounds(rounds):
@@ -102,7 +106,9 @@ def broken(obligations: Sequence[Obligation], rounds: int | None = None) -> tupl
 def _beyond(obligation: Obligation, dimension: int | None) -> list[str]:
     if dimension is None:
         return []
-    return [str(x.operands[0]) for own in obligation.in_coordinates.frame.coordinates for x in own[dimension:]]
+    return [
+        str(x.operands[0]) for own in obligation.in_coordinates.frame.coordinates for x in own[dimension:]
+    ]
 
 
 def _settled(query: Query, tries: Sequence[tuple[int, str, int]]) -> z3.CheckSatResult:

@@ -42,7 +42,9 @@ class Statement:
 
     def _facts(self) -> list[Formula]:
         lemmas = [implies(all_of(needs(lemma)), lemma) for lemma in self.lemmas]
-        return [part for assumption in self.assumptions for part in conjuncts(as_assumed(assumption))] + lemmas
+        return [
+            part for assumption in self.assumptions for part in conjuncts(as_assumed(assumption))
+        ] + lemmas
 
     @property
     def written(self) -> list[Formula]:
@@ -86,7 +88,9 @@ def _to_show(name: str, facts: list[Formula], claim: Formula) -> Iterator[Obliga
     """That the claim is defined, and then that it holds."""
     new = distinct(needs(claim), facts)
     if any(node.operation == "every" for node in nodes(new)):  # each needs a row of its own
-        yield from (Obligation(f"{name} is defined ({k + 1})", facts + new[:k], new[k]) for k in range(len(new)))
+        yield from (
+            Obligation(f"{name} is defined ({k + 1})", facts + new[:k], new[k]) for k in range(len(new))
+        )
     elif new:
         yield Obligation(f"{name} is defined", facts, all_of(new))
     yield Obligation(name, facts + new, claim)

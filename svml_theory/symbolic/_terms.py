@@ -44,7 +44,9 @@ class Formula(Node):
 
 def _binary(build: Any) -> Any:
     """An operator that leaves a vector on its right to the vector."""
-    return lambda self, other: build(self, term(other)) if isinstance(other, Term | Number) else NotImplemented
+    return lambda self, other: (
+        build(self, term(other)) if isinstance(other, Term | Number) else NotImplemented
+    )
 
 
 def _flipped(comparison: Formula) -> Formula:
@@ -93,7 +95,9 @@ class Term(Node):
         return self if exponent == 1 else Term("^", self, int(exponent))
 
     def __and__(self, other: Any) -> NoReturn:
-        raise TypeError("& and | join conditions, each in brackets, as in (x > 0) & (y > 0); a power is x ** 2")
+        raise TypeError(
+            "& and | join conditions, each in brackets, as in (x > 0) & (y > 0); a power is x ** 2"
+        )
 
     __rand__ = __or__ = __ror__ = __xor__ = __and__
 
@@ -105,7 +109,9 @@ def term(number: Any) -> Term:
 
 def formula(condition: Any) -> Formula:
     if not isinstance(condition, Formula):
-        raise TypeError(f"expected a condition on variables, such as x <= y, not a {type(condition).__name__}")
+        raise TypeError(
+            f"expected a condition on variables, such as x <= y, not a {type(condition).__name__}"
+        )
     return condition
 
 

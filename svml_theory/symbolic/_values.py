@@ -21,7 +21,7 @@ def has_rows(written: Iterable[Node]) -> bool:
 
 
 def checked(values: Values, written: Sequence[Node]) -> dict[str, Any]:
-    """The values of the variables that are written, as exact numbers. A float is the decimal that it prints as."""
+    """Exact values for the variables that are written. A float is the decimal that it prints as."""
     kinds = {variable.operands[0].name: variable for variable in variables(written)}
     if missing := [name for name in kinds if name not in values]:
         raise ValueError(f"no value is given for {', '.join(missing)}")
@@ -44,7 +44,9 @@ def checked(values: Values, written: Sequence[Node]) -> dict[str, Any]:
             each = [_number(name, x) for x in each]
         found[name] = each if kinds[name].indices else each[0]
     if len(dimensions) > 1 or 0 in dimensions:
-        raise ValueError(f"the vectors must share one dimension, of at least 1; they have {sorted(dimensions)}")
+        raise ValueError(
+            f"the vectors must share one dimension, of at least 1; they have {sorted(dimensions)}"
+        )
     return found
 
 
@@ -66,7 +68,7 @@ def _number(name: str, value: Any) -> Any:
 
 
 def found_by(query: Query, obligation: Obligation, written: Sequence[Node], rows: int) -> dict[str, Any]:
-    """Z3's values for an obligation that is written out for so many rows, in as few dimensions as they need."""
+    """Z3's values for an obligation written out for so many rows, in as few dimensions as they need."""
     frame = obligation.in_coordinates.frame
     vectors = {
         vector.operands[0]: [query.value(str(x.operands[0])) for x in own]
@@ -80,7 +82,9 @@ def found_by(query: Query, obligation: Obligation, written: Sequence[Node], rows
         for own in [symbol._replace(index=row) for row in range(rows)] if variable.indices else [symbol]:
             coordinates = dict(enumerate(vectors.get(own, ())))
             is_vector = variable.operation == "vector"
-            each.append(tuple(coordinates.get(axis, 0) for axis in axes) if is_vector else query.value(str(own)))
+            each.append(
+                tuple(coordinates.get(axis, 0) for axis in axes) if is_vector else query.value(str(own))
+            )
         values[symbol.name] = each if variable.indices else each[0]
     return checked(values, written)
 

@@ -8,7 +8,7 @@ from ._terms import Formula, Term, sqrt, term
 
 
 class Vector(Node):
-    """A linear combination of named vectors, which may be a sum over the rows. ``u @ v`` is the inner product.
+    """A linear combination of named vectors, or a sum of such over the rows. ``u @ v`` is the inner product.
 
     Examples
     --------

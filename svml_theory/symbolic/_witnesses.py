@@ -21,12 +21,18 @@ def meets(assumptions: Sequence[Formula], values: Values) -> bool:
 
 
 def search(
-    assumptions: Sequence[Formula], written: Sequence[Formula], claim: Formula = NEVER, rounds: int | None = None
+    assumptions: Sequence[Formula],
+    written: Sequence[Formula],
+    claim: Formula = NEVER,
+    rounds: int | None = None,
 ) -> dict[str, Any] | None:
     """Values for all that is written, which meet the assumptions and break the claim."""
     sizes = range(1, MOST_ROWS + 1) if has_rows(written) else [0]
     # Values for which every assumption is defined are the more convincing, so they are looked for first.
-    readings = {tuple(part.key for a in assumptions for part in conjuncts(read(a))): read for read in (as_assumed, strictly)}
+    readings = {
+        tuple(part.key for a in assumptions for part in conjuncts(read(a))): read
+        for read in (as_assumed, strictly)
+    }
     for read in list(readings.values())[::-1]:
         for n in sizes:
             facts = [written_out(in_every_row(read(assumption)), n) for assumption in assumptions]

@@ -1,0 +1,93 @@
+"""Run a check on one case, and see whether it asserted anything: a premise may have kept it from doing so."""
+
+import ast
+import linecache
+import sys
+import sysconfig
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from types import FrameType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+__tracebackhide__ = True  # pytest shows the check's own lines
+LIBRARIES = tuple({sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")})
+
+
+class Lines(NamedTuple):
+    """Of a source file."""
+
+    asserting: set[int]  # an assert, or an `if` that can end in a failure
+    returning_true: set[int]  # whatever the case is
+
+
+def require(result: Any) -> None:
+    """A check may return its truth, in place of asserting it."""
+    if result is None:
+        return
+    if not _is_truth(result):
+        raise TypeError(f"a check must assert, or return True or False, not a {type(result).__name__}")
+    if not np.all(result):
+        raise AssertionError("it returned False")
+
+
+def _is_truth(result: Any) -> bool:
+    return isinstance(result, bool | np.bool_ | np.ndarray) and np.asarray(result).dtype == bool
+
+
+def reaches_an_assertion(body: Callable[..., Any], *arguments: Any) -> bool:
+    """Call the body, and `require` what it returns."""
+    previous, own = sys.gettrace(), getattr(body, "__code__", None)
+    reached = own is None or not linecache.getlines(own.co_filename)  # without its source, we cannot tell
+    last_line = 0
+
+    def trace(frame: FrameType, event: str, _: Any) -> Any:
+        nonlocal reached, last_line
+        code = frame.f_code
+        if reached:
+            return None
+        if event == "call":  # of evidence.close, say, or numpy.testing.assert_allclose
+            reached = code.co_name.lstrip("_").startswith("assert") and code is not own
+            return trace if code is own or _is_the_users(frame) else None
+        reached = event == "line" and frame.f_lineno in _lines(code.co_filename).asserting
+        last_line = frame.f_lineno if code is own else last_line
+        return trace
+
+    sys.settrace(trace)
+    try:
+        result = body(*arguments)
+    finally:
+        sys.settrace(previous)
+    require(result)
+    if own and result is not None and np.size(result):
+        return reached or last_line not in _lines(own.co_filename).returning_true
+    return reached
+
+
+def _is_the_users(frame: FrameType) -> bool:
+    package = frame.f_globals.get("__name__", "").partition(".")[0]
+    return package not in ("svml_theory", "proofs_checks") and not frame.f_code.co_filename.startswith(
+        LIBRARIES
+    )
+
+
+@cache
+def _lines(file: str) -> Lines:
+    lines = Lines(set(), set())
+    with suppress(SyntaxError):
+        for node in ast.walk(ast.parse("".join(linecache.getlines(file)))):
+            if isinstance(node, ast.Assert) and not isinstance(
+                node.test, ast.Constant | ast.Tuple | ast.GeneratorExp
+            ):
+                lines.asserting.update(range(node.lineno, (node.end_lineno or node.lineno) + 1))
+            elif isinstance(node, ast.If) and any(map(_fails, node.body + node.orelse)):
+                lines.asserting.add(node.test.lineno)
+            elif isinstance(node, ast.Return) and ast.unparse(node) == "return True":
+                lines.returning_true.add(node.lineno)
+    return lines
+
+
+def _fails(statement: ast.stmt) -> bool:
+    return ast.unparse(statement).startswith(("raise AssertionError", "assert False", "return False"))
