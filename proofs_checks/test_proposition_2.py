@@ -64,6 +64,7 @@ def test_the_margin_for_any_shift(proof):
     """For any shift with p > 0, the widest margin is √(p² + (m − r)₊²)."""
     proof.let(DISC, EITHER_SIDE)
     proof.assume(p > 0)
+    proof.recall(implies(v @ v == 1, (v @ tilted) ** 2 <= squared(tilted)))
     proof.conclude(*is_the_widest_margin(tilted), squared(tilted) == margin_squared(c))
 
 

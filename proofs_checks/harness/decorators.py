@@ -14,6 +14,7 @@ from svml_theory import Instance, Solution
 from svml_theory.symbolic import Proof
 
 from .assertions import reaches_an_assertion, require
+from .certificates import stored
 from .conjectures import try_conjecture
 from .evidence import CONJECTURE, Evidence, Undecided, Vacuous
 from .search import Cases, search
@@ -39,7 +40,8 @@ def theorem(write: Write) -> Test:
     """Prove the statement that ``write(proof)`` puts down, in every dimension and for every n."""
 
     def run(evidence: Evidence) -> None:
-        decision = evidence.decision = written(write).decide()
+        evidence.proof = written(write)
+        decision = evidence.decision = evidence.proof.decide(certify=stored(write))
         _require(evidence, "proved")
         if vacuous := [weakness.text for weakness in decision.weaknesses if weakness.kind == "vacuous"]:
             raise Vacuous("; ".join(vacuous))

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 import svml_theory
 from svml_theory import Instance, NotCertifiedWarning, Solution
-from svml_theory.symbolic import Decision
+from svml_theory.symbolic import Decision, Proof
 
 from .pasting import as_code
 
@@ -62,6 +62,7 @@ class Evidence:
     cases: int = 0
     largest_error: float = 0.0
     findings: list[str] = field(default_factory=list)
+    proof: Proof | None = None
     decision: Decision | None = None
     last_case: Any = None
     sizes: list[int] = field(default_factory=list)  # the rows of each instance that passed

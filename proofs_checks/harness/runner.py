@@ -16,14 +16,13 @@ import pytest
 
 from svml_theory._files import check_targets, json_text, write_all
 
-from ..claims import CLAIMS
 from . import report, verdicts
+from .certificates import CLAIM_IN
 from .decorators import check_of, checks_in
 from .evidence import CONJECTURE, THOROUGH, THOROUGH_CONJECTURE, Evidence, Profile
 from .outcomes import Outcome, outcome_of
 from .user_solver import UserSolver
 
-CLAIM_IN = {f"proofs_checks.{claim.module}": claim.id for claim in CLAIMS}
 NO_CHECK = "no check ran: a conjecture needs a decorator, such as @for_all_solved or @theorem"
 NO_SOLVER_CHECK = "no check ran: none of those chosen depends on a solver"
 

@@ -5,7 +5,6 @@ basis. So what holds for those coordinates holds in every dimension. That is so 
 it is chosen decides what can be proved, but not whether it is true.
 """
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
@@ -28,10 +27,8 @@ def atoms_in(terms: Iterable[Term]) -> list[Atom]:
 def vectors_in(atoms: Iterable[Atom], written: Sequence[Node]) -> list[Vector]:
     """The vectors of which these are inner products. Those written most often come first, and sums last."""
     found = {vector.key: vector for atom in atoms for vector in _sides(atom)}
-    uses = Counter(child.key for part in nodes(written) for child in part.children)
-    return sorted(
-        found.values(), key=lambda vector: (vector.operation == "sum", -uses[vector.key], vector.key)
-    )
+    uses = {key: sum(node.key.count(key) for node in written) for key in found}
+    return [found[key] for key in sorted(found, key=lambda k: (found[k].operation == "sum", -uses[k], k))]
 
 
 @lru_cache(maxsize=2**12)

@@ -62,7 +62,7 @@ class Obligation(Sequence[Goal]):
         return Encoding([*first, *map(self._in_numbers, clauses([*facts, *known, denied]))], frame)
 
     def _in_numbers(self, clause: Clause) -> Clause:
-        """A zero vector is at right angles to all others. Any other vector is not, to one of its own parts."""
+        """A zero vector is at right angles to all. Any other is not to itself, nor to one of its parts."""
         kind, *operands = clause
         if kind in ("and", "or"):
             return kind, *map(self._in_numbers, operands)
@@ -70,4 +70,5 @@ class Obligation(Sequence[Goal]):
             return clause
         if kind == "=":
             return "and", *(("=", Term("dot", vector, other)) for other in self._vectors)
-        return "or", *(("!=", Term("dot", vector, part)) for _, part in combination(vector))
+        parts = (("!=", Term("dot", vector, part)) for _, part in combination(vector))
+        return "and", (">", Term("dot", vector, vector)), ("or", *parts)

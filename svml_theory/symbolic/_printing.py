@@ -54,7 +54,7 @@ Written = tuple[str, int]  # the text, and how tightly it binds
 
 def text(node: Any, *, n: str = "n") -> str:
     """The node in Unicode, with `n` for the number of rows."""
-    return _Writer(False, n).of(node)
+    return Writer(False, n).of(node)
 
 
 def latex(
@@ -71,27 +71,29 @@ def latex(
     >>> print(latex(total(reals("alpha_star", "i")) >= reals("up"), names={"up": r"\xi"}))
     \sum_{i} \alpha^{*}_{i} \ge \xi
     """
-    return _Writer(True, n, inner, names or {}).of(node)
+    return Writer(True, n, inner, names or {}).of(node)
 
 
 @dataclass
-class _Writer:
+class Writer:
+    """`written` gives each kind of node its form."""
+
     is_latex: bool
     n: str
     inner: Inner | None = None
     names: Mapping[str, str] = field(default_factory=dict)
 
     def of(self, node: Any, place: int = IMPLIES) -> str:
-        written, binds = self._written(node)
+        written, binds = self.written(node)
         return written if binds >= place else self._form("()", written)
 
     def _form(self, name: str, *parts: str) -> str:
         return FORMS[name][self.is_latex] % parts
 
-    def _written(self, node: Any) -> Written:
+    def written(self, node: Any) -> Written:
         operation, operands = node.operation, node.operands
         if (positive := _negated(node)) is not None:
-            written, binds = self._written(positive)
+            written, binds = self.written(positive)
             return self._form("-", written if binds > PLUS else self._form("()", written)), PLUS
         match operation:
             case "number":
@@ -130,7 +132,7 @@ class _Writer:
             case "every":
                 return self._form("every", self._symbol(operands[0]), self.of(operands[1])), IMPLIES
             case "and" | "or" if len(operands) < 2:
-                return self._written(operands[0]) if operands else (self._form("true"), ATOM)
+                return self.written(operands[0]) if operands else (self._form("true"), ATOM)
             case "and" | "or":
                 parts = (
                     self.of(part, IMPLIES if part.operation == operation else COMPARISON) for part in operands
@@ -178,7 +180,7 @@ class _Writer:
     def _multiplied(self, left: Any, right: Any) -> Written:
         if left.key == "(number 0)" and right.operation != "number" and type(right) is not type(left):
             return "0", ATOM  # the zero vector
-        last, binds = self._written(right)
+        last, binds = self.written(right)
         if binds != SUM and binds < (DOT if left.operation == "number" else TIMES):
             last, binds = self._form("()", last), ATOM
         form = "by" if re.match(r"\d|\\frac\{\d+\}", last) else "*"
@@ -188,7 +190,7 @@ class _Writer:
         if not self.is_latex:
             return f"{self.of(above, DOT)}/{self.of(below, POWER)}", DOT
         if below.operation == "number" and above.operation in ("dot", "sum"):
-            written, binds = self._written(above)
+            written, binds = self.written(above)
             return rf"\frac{{1}}{{{self.of(below)}}} {written}", min(binds, TIMES)
         return rf"\frac{{{self.of(above)}}}{{{self.of(below)}}}", TIMES
 

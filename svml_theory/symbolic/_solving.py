@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from itertools import product
 from typing import Any
 
 import z3
@@ -11,7 +12,7 @@ from ._goals import Obligation
 
 # Each method is quick where the other is lost, and the order of the variables decides much. So there
 # are many short tries before a long one. The unit is Z3's own count of its steps.
-BUDGETS = (30_000, 300_000, 3_000_000)
+BUDGETS = (100_000, 600_000, 3_000_000)
 SHUFFLES = 2
 BACKSTOP_MS = 20_000  # Z3 does not count every step; a try that ends here is "unknown"
 FEW_DIMENSIONS = (1, 2)  # values are looked for there first
@@ -29,6 +30,8 @@ class Query:
         self.answer = z3.unknown
 
     def attempt(self, budget: int, method: str, seed: int) -> z3.CheckSatResult:
+        if self.answer != z3.unknown:
+            return self.answer
         if method == "smt":
             search = z3.With(z3.Tactic("smt", self._context), random_seed=seed)
             self._solver = z3.Then("simplify", "solve-eqs", search, ctx=self._context).solver()
@@ -73,10 +76,10 @@ class Query:
 def impossible_form(forms: Sequence[Goal], rounds: int | None = None) -> Goal | None:
     """One of an obligation's goals whose facts, Z3 says, cannot all hold."""
     queries: dict[int, Query] = {}
-    for tries in _rounds(rounds):
+    for one in _tries(rounds):
         for position in range(len(forms)):
             query = queries[position] = queries.get(position) or Query(forms[position])
-            if _settled(query, tries) == z3.unsat:
+            if query.attempt(*one) == z3.unsat:
                 return query.goal
         if query.answer == z3.sat:  # the last form is the strongest
             break
@@ -87,19 +90,16 @@ def broken(obligations: Sequence[Obligation], rounds: int | None = None) -> tupl
     """One of the obligations, with values that break it, among them coordinates for its vectors."""
     queries: dict[tuple[int, int | None], Query] = {}
     shown: set[int] = set()
-    for tries in _rounds(rounds):
-        for one in tries:
-            for dimension in (*FEW_DIMENSIONS, None):
-                for position, obligation in enumerate(obligations):
-                    zeros = _beyond(obligation, dimension)
-                    if position in shown or (dimension and not zeros):
-                        continue
-                    query = queries.get((position, dimension)) or Query(obligation[-1], zeros)
-                    queries[position, dimension] = query
-                    if _settled(query, [one]) == z3.sat:
-                        return obligation, query
-                    if query.answer == z3.unsat and not zeros:
-                        shown.add(position)
+    for one in _tries(rounds):
+        for dimension, (position, obligation) in product((*FEW_DIMENSIONS, None), enumerate(obligations)):
+            if position in shown or (not (zeros := _beyond(obligation, dimension)) and dimension):
+                continue
+            query = queries.get((position, dimension)) or Query(obligation[-1], zeros)
+            queries[position, dimension] = query
+            if query.attempt(*one) == z3.sat:
+                return obligation, query
+            if query.answer == z3.unsat and not zeros:
+                shown.add(position)
     return None
 
 
@@ -111,14 +111,9 @@ def _beyond(obligation: Obligation, dimension: int | None) -> list[str]:
     ]
 
 
-def _settled(query: Query, tries: Sequence[tuple[int, str, int]]) -> z3.CheckSatResult:
-    for one in tries:
-        if query.answer == z3.unknown:
-            query.attempt(*one)
-    return query.answer
-
-
-def _rounds(rounds: int | None) -> Iterator[list[tuple[int, str, int]]]:
+def _tries(rounds: int | None) -> Iterator[tuple[int, str, int]]:
     for round_, budget in enumerate(BUDGETS[:rounds]):
-        shuffled = [(budget, "nlsat", 1 + round_ * SHUFFLES + shuffle) for shuffle in range(SHUFFLES)]
-        yield [(budget, "nlsat", 0), (budget, "smt", round_), *shuffled]
+        yield budget, "nlsat", 0
+        yield budget, "smt", round_
+        for shuffle in range(SHUFFLES):
+            yield budget, "nlsat", 1 + round_ * SHUFFLES + shuffle

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from proofs_checks import for_all, for_all_solved, instances
-from proofs_checks.harness.evidence import CONJECTURE, Evidence, Undecided
+from proofs_checks.harness.evidence import CONJECTURE, Evidence, Profile, Undecided
 from proofs_checks.harness.generated import SHAPES
 from proofs_checks.harness.outcomes import outcome_of
 from proofs_checks.harness.pasting import as_code
@@ -36,7 +36,7 @@ def pasted(code):
 def drawn(strategy, count=40):
     cases = []
     test = for_all(strategy)(lambda case, evidence: cases.append(case))
-    test.check.run(Evidence(replace(CONJECTURE, cases=count)))
+    test.check.run(Evidence(Profile(cases=count)))
     return cases
 
 
