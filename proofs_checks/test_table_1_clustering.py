@@ -15,9 +15,9 @@ from .definitions.table_1 import (
     N,
     error_tables,
     friedman_critical,
-    from_sums,
     is_least,
     prints_as,
+    ranked,
     rankings_with_friedman,
     rs,
     sv,
@@ -32,14 +32,14 @@ FRIEDMAN = prints_as([tsf], [4.5])
 @theorem
 def test_the_ranks_and_the_statistic(proof):
     """As printed: the ranks 1.71, 1.93, 2.36 and Friedman's 4.5 agree, for 21 data sets."""
-    proof.assume(N == 21, from_sums(rs, [36, 40.5, 49.5], 21))
+    proof.assume(N == 21, ranked(rs, 21, {(1, 3, 2): 9, (2, 1, 3): 9, (3, 1.5, 1.5): 3}))
     proof.conclude(RANKS, FRIEDMAN)
 
 
 @theorem
 def test_the_support_vector_ranks(proof):
     """As printed: the sv ranks 2.83, 1.67 and 1.5 fit 21 data sets too."""
-    proof.assume(from_sums(sv, [59.5, 35, 31.5], 21))
+    proof.assume(ranked(sv, 21, {(3, 2, 1): 14, (2.5, 1, 2.5): 7}))
     proof.conclude(SUPPORT_RANKS)
 
 

@@ -1,7 +1,6 @@
 """table-1-manifold: row 1 of Table 1. This checks its figures against each other, not the experiment."""
 
 import math
-from fractions import Fraction
 from itertools import permutations
 
 import numpy as np
@@ -9,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 
 from svml_theory import ranks
-from svml_theory.symbolic import approximately, reals
+from svml_theory.symbolic import approximately, reals, sqrt
 
 from .definitions.oracles import ROUNDING_TOL
 from .definitions.strategies import between
@@ -17,56 +16,62 @@ from .definitions.table_1 import (
     MAX_SETS,
     TABULATED,
     N,
+    can_print_as,
     error_tables,
     friedman_critical,
-    from_sums,
     is_least,
     nemenyi_critical,
     prints_as,
+    ranked,
     rankings_with_friedman,
     rs,
     sv,
     tsf,
     tsn,
 )
-from .harness.decorators import counterexample, for_all, once, theorem
+from .harness.decorators import for_all, once, theorem
 
-RANKS, SUPPORT_RANKS = prints_as(rs, [1.49, 2.98, 1.53]), prints_as(sv, [1.51, 2.38, 2.11])
+PRINTED_RS, PRINTED_SV = [1.49, 2.98, 1.53], [1.51, 2.38, 2.11]
+RANKS, SUPPORT_RANKS = prints_as(rs, PRINTED_RS), prints_as(sv, PRINTED_SV)
 FRIEDMAN, NEMENYI = prints_as([tsf], [33.09]), prints_as(tsn, [-4.82, 0.3, 5.13])
-
-
-@counterexample(N=23, rs1=Fraction("1.4905"), rs2=Fraction("2.97905"), rs3=Fraction("1.53045"))
-def test_as_printed(proof):
-    """As printed: the ranks 1.49, 2.98, 1.53 with Friedman's 33.09 give Nemenyi's −4.82, 0.3, 5.13."""
-    proof.assume(sum(rs) == 6, RANKS, FRIEDMAN)
-    proof.conclude(NEMENYI)
+CORRECTED_RANKS = prints_as(rs, [1.55, 3, 1.45])
 
 
 @theorem
-def test_no_number_of_data_sets_fits(proof):
-    """Whatever N is, those ranks make Nemenyi's statistic for methods 1 and 3 negative, and not 0.3."""
+def test_no_ranking_fits(proof):
+    """Not as printed: for no N do the ranks 1.49, 2.98, 1.53 give Nemenyi's −4.82, 0.3, 5.13."""
     proof.assume(N >= 1, RANKS)
-    proof.conclude(tsn[1] < 0)
+    proof.note(tsn[1] < 0)
+    proof.conclude(~NEMENYI)
+
+
+@theorem
+def test_it_is_not_the_sign_alone(proof):
+    """It is not one wrong sign: with Friedman's 33.09, those ranks put the second under 0.2 in size."""
+    proof.assume(RANKS, FRIEDMAN)
+    proof.note(sum(rank**2 for rank in rs) >= 13.38, (0 < N) & (N <= 24), sqrt(N / 2) <= 3.5)
+    proof.conclude(abs(tsn[1]) < 0.2)
 
 
 @theorem
 def test_corrected(proof):
     """Corrected: the four statistics are those of 22 data sets with the ranks 1.55, 3.00 and 1.45."""
-    proof.assume(N == 22, from_sums(rs, [34, 66, 32], 22))
-    proof.conclude(prints_as(rs, [1.55, 3, 1.45]), FRIEDMAN, NEMENYI)
+    proof.assume(N == 22, ranked(rs, 22, {(1, 3, 2): 10, (2, 3, 1): 12}))
+    proof.conclude(CORRECTED_RANKS, FRIEDMAN, NEMENYI)
 
 
 @theorem
-def test_the_likely_explanation(proof):
-    """All six printed ranks, rs and sv, fit 44 = 2 × 22 results, as if two a data set were ranked."""
-    proof.assume(from_sums(rs, [65.5, 131, 67.5], 44), from_sums(sv, [66.5, 104.5, 93], 44))
+def test_the_ranks_fit_twice_as_many(proof):
+    """All six printed ranks, rs and sv, fit 44 = 2 × 22 results."""
+    proof.assume(ranked(rs, 44, {(1.5, 3, 1.5): 43, (1, 2, 3): 1}))
+    proof.assume(ranked(sv, 44, {(1, 3, 2): 29, (3, 1, 2): 10, (1.5, 1.5, 3): 5}))
     proof.conclude(RANKS, SUPPORT_RANKS)
 
 
 @theorem
 def test_the_conclusions_stand(proof):
-    """With either ranks, for 22 or 44 results, SVML and KPCA beat OCSVM significantly and not each other."""
-    proof.assume(TABULATED, (N == 22) | (N == 44), RANKS | prints_as(rs, [1.55, 3, 1.45]))
+    """With either ranks, and N from 22 to 100, SVML and KPCA beat OCSVM significantly, and not each other."""
+    proof.assume(TABULATED, (22 <= N) & (N <= 100), RANKS | CORRECTED_RANKS)
     proof.conclude(tsf > friedman_critical)
     proof.conclude(tsn[0] < -nemenyi_critical, abs(tsn[1]) < nemenyi_critical, tsn[2] > nemenyi_critical)
 
@@ -109,13 +114,21 @@ def test_the_library_has_the_tabulated_critical_values(evidence):
     assert math.isclose(ranks.friedman_critical(3), 2 * math.log(20))  # P(χ² > x) = exp(−x/2) here
 
 
-@once(supports="test_corrected")
+@once(supports="test_no_ranking_fits")
 def test_every_ranking_that_fits_the_statistics(evidence):
     fits = [fit for fit in rankings_with_friedman(33.09) if fit.meets(NEMENYI)]
-    assert 22 in [fit.N for fit in fits]
+    assert not any(fit.meets(RANKS) for fit in fits)
+    assert any(fit.meets(CORRECTED_RANKS) for fit in fits)  # so the search can find a row that is right
     for fit in fits:
         ours = ranks.nemenyi([float(rank) for rank in fit.ranks], fit.N)[np.triu_indices(3, 1)]
         evidence.close(ours, [approximately(z, fit.values) for z in tsn], tol=ROUNDING_TOL, what="Nemenyi")
     evidence.findings.append(
         f"of N = 1 to {MAX_SETS} data sets, the statistics fit {'; '.join(map(str, fits))}"
     )
+
+
+@once(supports="test_the_ranks_fit_twice_as_many")
+def test_no_fewer_results_fit_the_ranks(evidence):
+    fits = [n for n in range(1, MAX_SETS + 1) if can_print_as(PRINTED_RS, n) and can_print_as(PRINTED_SV, n)]
+    assert fits == list(range(44, MAX_SETS + 1))
+    evidence.findings.append(f"the six ranks fit no N below 44, and every N from there to {MAX_SETS}")

@@ -17,9 +17,8 @@ from scipy.optimize import minimize_scalar
 from scipy.spatial.distance import cdist
 
 from svml_theory import RBF, Instance, Polynomial, Shift
-from svml_theory._support import Array
 
-from .strategies import Discs
+from .strategies import Array, Discs
 
 # Clarabel stops at 1e-8 on data of size 1, and at up to 1e-7 where the optimum is degenerate.
 CONIC_TOL = 1e-6

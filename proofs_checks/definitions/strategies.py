@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
+from numpy.typing import NDArray
 
 from svml_theory import RBF, Instance, Kernel, Linear, Polynomial, Shift
-from svml_theory._support import Array
 from svml_theory._support import synthetic as synthetic
 
 from ..harness.search import WithEdges
+
+Array = NDArray[np.float64]
 
 seeds = st.integers(0, 2**32 - 1)
 signs = st.sampled_from([1.0, -1.0])

@@ -6,14 +6,15 @@ slides drop trailing zeros, so 4.5 is 4.50. Our copy has lost the bold type, but
 every figure except rs1, sv3 in row 0 and rs1, tsf, tsn12, tsn23, sv1 in row 1. We read those as bold.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
 from hypothesis import strategies as st
+from scipy.stats import rankdata
 
 from svml_theory.symbolic import Formula, Term, all_of, approximately, reals, sqrt
 
@@ -41,9 +42,10 @@ def prints_as(figures: Sequence[Term], printed: Sequence[float]) -> Formula:
     )
 
 
-def from_sums(averages: Sequence[Term], sums: Sequence[float], results: int) -> Formula:
-    """These are the averages of so many results with these rank sums, which must be possible ones."""
-    assert sum(sums) == 6 * results and all(results <= x <= 3 * results and x % 0.5 == 0 for x in sums)
+def ranked(averages: Sequence[Term], results: int, counts: Mapping[tuple[float, ...], int]) -> Formula:
+    """These are the average ranks of so many results, with each order of the methods as often as given."""
+    assert sum(counts.values()) == results and all(tuple(rankdata(order)) == order for order in counts)
+    sums = [sum(Fraction(order[method]) * count for order, count in counts.items()) for method in range(3)]
     return all_of(results * average == x for average, x in zip(averages, sums, strict=True))
 
 
@@ -90,3 +92,10 @@ def rankings_with_friedman(printed: float) -> Iterator[Ranking]:
         fits = (third >= 2 * n) & (third <= 6 * n) & (np.abs(100 * times_4n - 4 * n * hundredths) <= 2 * n)
         for sums in zip(first[fits].tolist(), second[fits].tolist(), third[fits].tolist(), strict=True):
             yield Ranking(n, sums)
+
+
+def can_print_as(printed: Sequence[float], results: int) -> bool:
+    """Whether any rank sums of so many results give averages that print so."""
+    sums = [Fraction(doubled, 2) for doubled in range(2 * results, 6 * results + 1)]
+    near = [[x for x in sums if abs(x / results - Fraction(str(rank))) <= HALF_A_DIGIT] for rank in printed]
+    return any(sum(choice) == 6 * results for choice in product(*near))
