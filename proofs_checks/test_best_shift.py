@@ -16,7 +16,7 @@ cases = discs(through_origin=True, min_dimension=2)
 
 @theorem
 def test_the_least_value(proof):
-    """The left side of (7) is at least k²/(1 + k²), and equals it only at m = 0 and p = R²D."""
+    """For b = 0, the left side of (7) is at least k²/(1 + k²), and equals it only at m = 0 and p = R²D."""
     proof.let(DISC, D > 0)
     proof.assume(h == 0)
     proof.note(left_of_7 == ((m + R) ** 2 + p**2) * D**2 / (1 + D * p) ** 2)
@@ -32,7 +32,7 @@ def test_it_is_an_upper_estimate(proof):
 
 @theorem
 def test_the_bound_itself_has_no_best_p(proof):
-    """radius²/margin² has no best p: at m = 0 it is 1 + R²/(γ + p)², which falls as p grows."""
+    """For discs at ±γ, radius²/margin² has no best p: at m = 0 it is 1 + R²/(γ + p)², and so falls."""
     proof.let(DISC, D > 0, h == 0)
     proof.assume(m == 0, w @ c >= 0)
     proof.conclude(true_bound(c) == 1 + R**2 / (gamma + p) ** 2, true_bound(c + normal) < true_bound(c))

@@ -8,13 +8,14 @@ from fractions import Fraction
 import numpy as np
 
 from svml_theory import geometry
-from svml_theory.symbolic import approximately, maximum, norm, reals, sqrt, vectors
+from svml_theory.symbolic import all_of, approximately, implies, norm, reals, sqrt, vectors
 
 from .definitions import oracles
 from .definitions.discs import (
     CONDITION_7,
     DISC,
     EITHER_SIDE,
+    PLANE,
     D,
     R,
     c,
@@ -24,7 +25,6 @@ from .definitions.discs import (
     left_of_7,
     m,
     normal,
-    on_disc,
     p,
     side,
     squared,
@@ -34,55 +34,83 @@ from .definitions.discs import (
 )
 from .definitions.oracles import CONIC_TOL, ROUNDING_TOL
 from .definitions.strategies import discs
-from .harness.decorators import counterexample, for_all, theorem
+from .harness.decorators import counterexample, for_all, once, theorem
 
-z, v = vectors("z v")
-share, offset, margin = reals("share offset margin")
+z, v, middle = vectors("z v middle")
+share, new_share, new_extent, new_margin = reals("share new_share new_extent new_margin")
+extent, margin, offset = reals("extent margin offset")  # an extent is a squared radius
 CLASSES = DISC & (h == 0) & (D > 0)
+TWO_SEGMENTS = {"x": (4, 3), "z": (-4, 3), "w": (0, 1), "h": 0, "R": 5, "D": Fraction(1, 3)}
 cases = discs(through_origin=True, min_dimension=2)
 
 
+def measured(x, z, share, extent, margin):
+    """The classes {x, z} and {−x, −z} have this extent and margin, as the first statement proves."""
+    nearest = share * x + (1 - share) * z
+    farthest = (squared(x) == extent) & (squared(z) <= extent)
+    at_the_margin = (0 <= share) & (share <= 1) & (margin > 0) & (squared(nearest) == margin**2)
+    return farthest & at_the_margin & (nearest @ x >= margin**2) & (nearest @ z >= margin**2)
+
+
+def holds(middle, extent):
+    return all_of(squared(point - middle) <= extent for point in (x, z, -x, -z))
+
+
+def separates(v, offset, margin):
+    cleared = all_of((v @ point + offset >= margin) & (v @ -point + offset <= -margin) for point in (x, z))
+    return (v @ v == 1) & cleared
+
+
 @theorem
-def test_classes_that_mirror_each_other(proof):
-    """If the classes' hulls hold x and −x, the radius is at least ‖x‖, and the margin at most ‖x‖."""
-    proof.let(v @ v == 1)
-    proof.assume(v @ x + offset >= margin, v @ -x + offset <= -margin)
-    proof.conclude(margin <= norm(x), squared(x) <= maximum(squared(x - z), squared(-x - z)))
+def test_the_radius_and_the_margin(proof):
+    """For classes {x, z} and {−x, −z}, the farther point gives the radius, the nearest mean the margin."""
+    nearest = share * x + (1 - share) * z
+    proof.assume(measured(x, z, share, extent, margin))
+    proof.note(implies(v @ v == 1, v @ nearest <= margin))
+    proof.conclude(holds(0 * x, extent), implies(holds(middle, new_extent), extent <= new_extent))
+    proof.conclude(separates(nearest / margin, 0, margin))
+    proof.conclude(implies(separates(v, offset, new_margin), new_margin <= margin))
 
 
-@counterexample(w=(0, 1), h=0, R=5, D=Fraction(1, 3), c=(3, 2), x=(4, 3), z=(-4, 3), share=Fraction(1, 8))
+@counterexample(**TWO_SEGMENTS, share=1 / 2, c=(3, 2), new_share=1 / 8, new_extent=74, new_margin=5)
 def test_as_printed(proof):
-    """As printed: with R the radius of the ball round the data, (7) keeps radius²/margin² within R²D²."""
-    # The classes are {x, z} and {−x, −z}. By the statement above, their radius is R and their margin γ;
-    # and once shifted, their radius is at least ‖x + c‖ and their margin at most ‖in_hull‖.
-    proof.let(
-        CLASSES, squared(x) == R**2, squared(z) == R**2, normal @ x == gamma, x + z == 2 * gamma * normal
-    )
-    in_hull = share * x + (1 - share) * z + c
-    proof.assume(CONDITION_7, w @ c > 0, (0 <= share) & (share <= 1))
-    proof.conclude(squared(x + c) / squared(in_hull) <= k**2)
+    """As printed: with R the radius of the ball round the data, (7) keeps radius²/margin² from rising."""
+    proof.let(CLASSES, measured(x, z, share, R**2, gamma), separates(normal, 0, gamma))
+    proof.let(measured(x + c, z + c, new_share, new_extent, new_margin))
+    proof.assume(CONDITION_7, w @ c > 0)
+    proof.conclude(new_extent / new_margin**2 <= R**2 / gamma**2)
 
 
 @theorem
 def test_for_discs(proof):
-    """Under its assumption: for discs of radius R at ±γ, shifted apart, (7) keeps the bound from rising."""
-    proof.let(CLASSES, EITHER_SIDE)
-    proof.assume(on_disc(x), w @ c >= 0, CONDITION_7)
-    moved = x + side * (gamma * normal + c)
+    """Under its assumption: if the classes are discs of radius R about ±γw/‖w‖, from dimension 2, and are
+    shifted apart, (7) keeps radius²/margin² from rising.
+    """
+    proof.let(CLASSES)
+    proof.assume(w @ c >= 0, CONDITION_7)
     proof.note(left_of_7 == ((m + R) ** 2 + p**2) / (gamma + p) ** 2)
-    proof.conclude(true_bound(0 * c) == k**2 + 1)  # before the shift
-    # After it, the old plane and a ball about the origin show that the bound is no more.
-    proof.conclude(side * normal @ moved == gamma + p, squared(moved) / (gamma + p) ** 2 <= k**2 + 1)
+    proof.conclude(true_bound(0 * c) == k**2 + 1, true_bound(c) <= true_bound(0 * c))
 
 
 @theorem
 def test_corrected(proof):
-    """Corrected: for any classes in the ball, c·w > 0 and m ≤ p√(R²D² − 1) keep the bound within R²D²."""
-    # x is a point of the upper class, or the mirror image of a point of the lower one.
-    proof.let(CLASSES)
-    proof.assume(squared(x) <= R**2, normal @ x >= gamma, w @ c > 0, m <= p * sqrt(k**2 - 1))
-    proof.note(norm(c) <= k * p, x @ c <= R * norm(c), x @ c <= R * k * p, c @ c <= (k * p) ** 2)
-    proof.conclude(normal @ (x + c) >= gamma + p, squared(x + c) / (gamma + p) ** 2 <= k**2)
+    """Corrected: for any classes in the ball, if c·w > 0 and m ≤ p√(R²D² − 1), the old plane has the margin
+    γ + p, and the ball of radius RD(γ + p) holds them. So the bound stays within R²D².
+    """
+    proof.let(PLANE & (R > 0) & (D > 0), EITHER_SIDE)
+    proof.assume(squared(x) <= R**2, side * (normal @ x + h) >= gamma, w @ c > 0, m <= p * sqrt(k**2 - 1))
+    moved = x + side * c
+    proof.note(norm(c) <= k * p, c @ c <= (k * p) ** 2)
+    proof.note(side * x @ c <= R * norm(c), side * x @ c <= R * k * p)
+    proof.conclude(side * (normal @ moved + h) >= gamma + p, squared(moved) / (gamma + p) ** 2 <= k**2)
+
+
+@once(supports="test_as_printed")
+def test_the_oracles_find_that_radius_and_that_margin(evidence):
+    for centre, expected in (([0, 3], (25, 3)), ([3, 5], (74, 5))):  # each class spans a disc of dimension 1
+        classes = [oracles.Disc(sign * np.array(centre), np.array([[4.0], [0.0]])) for sign in (1, -1)]
+        found = oracles.smallest_ball_radius(*classes) ** 2, oracles.widest_margin(*classes)[0]
+        evidence.close(found, expected, tol=2 * CONIC_TOL, scale=expected[0], what="extent and margin")
 
 
 @for_all(discs(), supports="test_for_discs")

@@ -9,11 +9,28 @@ import numpy as np
 from hypothesis import strategies as st
 
 import svml_theory
-from svml_theory import _problem
-from svml_theory.symbolic import approximately, minimum, reals
+from svml_theory import collapse_threshold
+from svml_theory.symbolic import all_of, approximately, minimum, reals
 
 from .definitions.accuracy import gap
-from .definitions.optimum import COLLAPSED, Row, all_prices, down, kkt, price, primal, row, s, u, up, w, x
+from .definitions.optimum import (
+    COLLAPSED,
+    COMPLEMENTARY,
+    KKT,
+    STATIONARY,
+    all_prices,
+    beta,
+    down,
+    margins,
+    price,
+    primal,
+    s,
+    slack,
+    u,
+    up,
+    w,
+    x,
+)
 from .definitions.oracles import ROUNDING_TOL, FeatureSpace
 from .definitions.strategies import between, generalised, small_instances
 from .harness.decorators import for_all, for_all_solved, theorem
@@ -37,51 +54,48 @@ def test_w_is_never_zero(proof):
     small = minimum(all_prices, 2 / (2 * u @ u + top - bottom))
     better = small * u, -small * (top + bottom) / 2
     proof.add_up(price > 0)
-    proof.add_up(price * row.slack(0 * u) >= 2 * price)
-    proof.note(row.slack(*better) == 2 * (1 - small * u @ u))
-    proof.add_up(price * row.slack(*better) == 2 * price * (1 - small * u @ u))
+    proof.add_up(price * slack(0 * u) >= 2 * price)
+    proof.note(slack(*better) == 2 * (1 - small * u @ u))
+    proof.add_up(price * slack(*better) == 2 * price * (1 - small * u @ u))
     proof.conclude(2 * all_prices <= primal(0 * u), primal(*better) < 2 * all_prices)
 
 
 @theorem
 def test_below_the_threshold(proof):
-    """If C is at most the threshold, every α equals C: they add up to 2nC."""
-    proof.let(*kkt(), BETWEEN)
-    proof.assume(share_of_threshold(top, bottom) <= 1)
+    """If C is at most the threshold, every α equals C, and w = 2nCtφ(c)."""
+    proof.let(BETWEEN)
+    proof.assume(*KKT, share_of_threshold(top, bottom) <= 1)
     proof.for_example(**EXAMPLE)
     full = 2 * all_prices * u  # the w for which every α is C
 
     def unspent(upper, lower):
         return (price - up) * (upper - 1) + (price - down) * (lower - 1)
 
-    margins = row.margins(full, -all_prices * (top + bottom))
-    proof.add_up(price > 0)
-    proof.note((margins[0] <= 1) & (margins[1] <= 1))
-    proof.add_up(unspent(*margins) <= 0)
-    proof.add_up(unspent(*row.margins()) >= 0)
-    proof.add_up(up + down <= 2 * price)
+    upper, lower = margins(full, -all_prices * (top + bottom))
+    proof.add_up(price >= 0)
+    proof.note((upper <= 1) & (lower <= 1))
+    proof.add_up(unspent(upper, lower) <= 0)
+    proof.add_up(unspent(*margins()) >= 0)
+    proof.bound_by_total(2 * price - up - down)
     proof.note(full @ (full - w) <= 2 * all_prices - s, 2 * all_prices - s <= w @ (full - w))
-    proof.conclude(s == 2 * all_prices)
+    proof.note(w == full, s == 2 * all_prices)
+    proof.conclude((up == price) & (down == price), w == full)
 
 
 @theorem
 def test_only_below_it(proof):
     """If every α equals C, then C is at most the threshold."""
-    other = Row("j")  # any second row; the two may be those of the max and the min
-    proof.let(*kkt(), other.complementary())
-    proof.assume((up == price) & (down == price), (other.down == other.price) & (other.price > 0))
+    proof.assume(STATIONARY, COMPLEMENTARY, price > 0, (up == price) & (down == price))
     proof.for_example(**EXAMPLE)
     proof.add_up(up + down == 2 * price)
-    proof.add_up((up - down) * (x @ u) == 0)
-    proof.add_up((up - down) * (x @ w) == 0)
-    proof.add_up((up - down) * (x @ other.x) == 0)
-    proof.note(w == 2 * all_prices * u)
-    proof.conclude(share_of_threshold(x @ u, other.x @ u) <= 1)
+    proof.add_up(beta * x == 0 * x)
+    proof.note(w == 2 * all_prices * u, all_of(margin <= 1 for margin in margins()))
+    proof.conclude(share_of_threshold(x @ u, x["j"] @ u) <= 1)  # for any two rows, such as the extreme ones
 
 
 def at_threshold_times(factors):
     def scaled(instance, factor):
-        return replace(instance, C=factor * _problem.collapse_threshold(instance))
+        return replace(instance, C=factor * collapse_threshold(instance))
 
     return {"instances": st.builds(scaled, plain, factors), "general": st.builds(scaled, weighted, factors)}
 
@@ -93,7 +107,7 @@ def test_the_optimum_costs_less_than_no_surface(instance, evidence):
 
 @for_all(plain | weighted, supports="test_below_the_threshold")
 def test_the_library_computes_that_threshold(instance, evidence):
-    space = FeatureSpace(replace(instance, C=_problem.collapse_threshold(instance)))
+    space = FeatureSpace(replace(instance, C=collapse_threshold(instance)))
     heights = (space.x @ space.shift)[space.prices > 0]
     values = {"rows": instance.n, "price": space.prices, "u": space.shift}
     share = approximately(

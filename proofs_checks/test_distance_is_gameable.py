@@ -5,12 +5,11 @@ from dataclasses import replace
 import numpy as np
 from hypothesis import strategies as st
 
-from svml_theory import Solution
-from svml_theory._support import synthetic
+from svml_theory import Solution, synthetic
 from svml_theory.symbolic import maximum
 
 from .definitions.accuracy import w_error
-from .definitions.optimum import all_prices, b, price, primal, row, u, w, x
+from .definitions.optimum import all_prices, b, price, primal, slack, u, w, x
 from .definitions.strategies import SLIDES_SETTINGS, powers_of_ten, rbf_kernels, small_instances
 from .harness.decorators import for_all_solved, theorem
 
@@ -21,8 +20,8 @@ def test_the_limit(proof):
     proof.assume(x @ u == 0, 2 * all_prices * (u @ u) >= 1, price > 0)
     proof.for_example(rows=1, x=[(1, 0)], u=(0, 1), price=[1], w=(1, 1), b=0)
     best = u / (u @ u)
-    proof.add_up(price * row.slack(best, 0) == 0)
-    proof.add_up(price * row.slack() >= 2 * price * maximum(0, 1 - w @ u))
+    proof.add_up(price * slack(best, 0) == 0)
+    proof.add_up(price * slack() >= 2 * price * maximum(0, 1 - w @ u))
     proof.conclude(primal(best, 0) + (w - best) @ (w - best) / 2 <= primal(w, b))
 
 

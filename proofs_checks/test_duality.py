@@ -4,21 +4,24 @@ import numpy as np
 from hypothesis import strategies as st
 
 from svml_theory import RBF, Instance, models
-from svml_theory.symbolic import maximum, reals
 
 from .definitions.accuracy import gap
 from .definitions.optimum import (
     BALANCED,
+    COMPLEMENTARY,
+    HARD_KKT,
+    IN_THE_BOX,
+    STATIONARY,
     WITH_A_TUBE,
-    b,
-    down,
-    hard_kkt,
+    combined,
+    dual,
+    margins,
+    note_weak_duality,
+    other_b,
     price,
     primal,
-    row,
-    s,
-    stationary,
-    up,
+    shortfall,
+    slack,
     w,
     z,
 )
@@ -42,45 +45,35 @@ ALL_ON_THE_MARGIN = Instance(
 )
 
 
-other_b = reals("other_b")  # z and this are any other answer to the primal
-dual = s - w @ w / 2
-EXAMPLE = WITH_A_TUBE | {"other_b": 0}
-
-
-def shortfalls(normal, free_term):
-    upper, lower = row.margins(normal, free_term)
-    return up * (1 - upper) + down * (1 - lower)
+EXAMPLE = WITH_A_TUBE | {"other_b": 0}  # z and other_b are any other answer to the primal
 
 
 @theorem
 def test_weak_duality(proof):
     """For feasible multipliers, any (w′, b′) costs at least the dual value and ½‖w′ − Σ α y φ‖²."""
-    proof.assume(stationary(z), BALANCED, row.in_the_box())
+    proof.assume(BALANCED, IN_THE_BOX)
     proof.for_example(**EXAMPLE)
-    for alpha, margin in zip((up, down), row.margins(z, other_b), strict=True):
-        proof.note(alpha * (1 - margin) <= price * maximum(0, 1 - margin))
-    proof.add_up(shortfalls(z, other_b) <= price * row.slack(z, other_b))
-    proof.conclude(dual + (z - w) @ (z - w) / 2 <= primal(z, other_b))
+    note_weak_duality(proof, z, other_b)
+    proof.conclude(dual + (z - combined) @ (z - combined) / 2 <= primal(z, other_b))
 
 
 @theorem
 def test_no_gap(proof):
     """Where the KKT conditions hold, there is no gap. So both answers are optimal, and w is unique."""
-    proof.let(row.in_the_box())
-    proof.assume(stationary(), BALANCED, row.complementary())
+    proof.assume(STATIONARY, BALANCED, COMPLEMENTARY)
     proof.for_example(**EXAMPLE)
-    proof.add_up(shortfalls(w, b) == price * row.slack())
+    proof.add_up(shortfall() == price * slack())
     proof.conclude(primal() == dual)
 
 
 @theorem
 def test_a_hard_margin(proof):
     """So it is for a hard margin: any other feasible (w′, b′) costs ½‖w′ − w‖² more."""
-    upper, lower = row.margins(z, other_b)
-    proof.assume(*hard_kkt(z), (upper >= 1) & (lower >= 1))
+    upper, lower = margins(z, other_b)
+    proof.assume(*HARD_KKT, (upper >= 1) & (lower >= 1))
     proof.for_example(**EXAMPLE | {"z": (4,), "other_b": -2})
-    proof.add_up(shortfalls(w, b) == 0)
-    proof.add_up(shortfalls(z, other_b) <= 0)
+    proof.add_up(shortfall() == 0)
+    proof.add_up(shortfall(z, other_b) <= 0)
     proof.conclude(w @ w / 2 == dual, dual + (z - w) @ (z - w) / 2 <= z @ z / 2)
 
 

@@ -3,10 +3,28 @@
 import numpy as np
 
 from svml_theory.models import linear_primal
-from svml_theory.symbolic import approximately, total
+from svml_theory.symbolic import approximately, norm, total
 
 from .definitions.accuracy import GAP_FLOOR, summed_size, w_error
-from .definitions.optimum import WITH_A_TUBE, b, down, stationary, u, up, values_of, w, x, z
+from .definitions.optimum import (
+    BALANCED,
+    MARGIN_MET,
+    NON_NEGATIVE,
+    STATIONARY,
+    WITH_A_TUBE,
+    assume_the_optimum,
+    b,
+    combined,
+    down,
+    dual,
+    shortfall,
+    u,
+    up,
+    values_of,
+    w,
+    x,
+    z,
+)
 from .definitions.oracles import ROUNDING_TOL, FeatureSpace
 from .definitions.strategies import any_instances, explicit_kernels, generalised, small_instances
 from .harness.decorators import for_all_solved, theorem
@@ -16,10 +34,20 @@ equation_4 = total((up - down) * (x @ z)) + total((up + down) * (u @ z)) + b
 
 @theorem
 def test_as_printed(proof):
-    """As printed: Σ(α_i − α_{i+n}) K(x_i,z) + Σ(α_i + α_{i+n}) t K(c,z) + b is w·φ(z) + b of the primal."""
-    proof.assume(stationary(z))
+    """As printed: at the optimum, f(z) = Σ(α_i − α_{i+n}) K(x_i,z) + Σ(α_i + α_{i+n}) t K(c,z) + b."""
+    assume_the_optimum(proof)
     proof.for_example(**WITH_A_TUBE)
-    proof.conclude(equation_4 == w @ z + b)
+    proof.conclude(w @ z + b == equation_4)
+
+
+@theorem
+def test_a_hard_margin(proof):
+    """So it is at the optimum of a hard margin."""
+    proof.assume(BALANCED, NON_NEGATIVE, MARGIN_MET, w @ w / 2 == dual)
+    proof.for_example(**WITH_A_TUBE)
+    proof.add_up(shortfall() <= 0)
+    proof.note(norm(w - combined) ** 2 <= 0, STATIONARY)
+    proof.conclude(w @ z + b == equation_4)
 
 
 @for_all_solved(any_instances, general=generalised(any_instances), supports="test_as_printed")

@@ -8,41 +8,59 @@ import numpy as np
 from svml_theory.symbolic import implies, parallel, reals, total, vectors
 
 from .definitions.accuracy import w_error
-from .definitions.optimum import WITH_A_TUBE, down, hard_kkt, row, s, u, up, w, x, z
+from .definitions.optimum import (
+    BALANCED,
+    HARD_KKT,
+    MARGIN_MET,
+    NO_PULL_BEYOND,
+    NON_NEGATIVE,
+    ON_A_LINE,
+    STATIONARY,
+    WITH_A_TUBE,
+    beta,
+    down,
+    f,
+    margins,
+    s,
+    shortfall,
+    u,
+    up,
+    w,
+    x,
+    z,
+)
 from .definitions.oracles import CONIC_TOL, FeatureSpace, nearest_in_half_differences
 from .definitions.strategies import generalised, separable_instances, spread_instances
 from .harness.decorators import for_all_solved, theorem
 
-normal = vectors("normal")
+normal, height = vectors("normal"), reals("height")
 first, second = reals("first second", "i")
-EXAMPLE = WITH_A_TUBE | {"first": [0, 1], "second": [1, 0], "z": (1 / 2,)}
-ON_A_LINE = {"rows": 2, "x": [(-1, 0), (1, 0)], "u": (0, 1), "up": [1 / 4] * 2, "down": [1 / 4] * 2, "b": 0}
-ON_A_LINE |= {"w": (0, 1), "normal": (0, 1), "z": (0, 1), "first": [1, 0], "second": [1, 0]}
+EXAMPLE = WITH_A_TUBE | {"first": [0, 1], "second": [1, 0]}
+IN_A_PLANE = (normal @ normal == 1) & (x @ normal == height)
+across = (u @ normal) * normal  # the part of the shift along that normal
 
 
-def in_the_set(point, first, second, seen_by):
-    """The point is (Σ first·x − Σ second·x)/2 for convex weights, in its inner product with `seen_by`."""
+def in_the_set(point, first, second):
+    """The point is half the difference of two weighted means of the rows."""
     convex = (first >= 0) & (second >= 0) & (total(first) == 1) & (total(second) == 1)
-    return convex & (point @ seen_by == total((first - second) * (x @ seen_by)) / 2)
+    return convex & (point == (total(first * x) - total(second * x)) / 2)
 
 
 def note_that_s_is_the_squared_norm(proof):
-    upper, lower = row.margins()
-    proof.add_up(up * upper + down * lower == up + down)
-    proof.note(w @ w == s, s > 0)
+    proof.add_up(shortfall() == 0)
+    proof.note(w @ w == s, w @ u >= 1, s > 0)
 
 
 def note_that_the_set_lies_within_the_tube(proof):
-    upper, lower = row.margins()
+    upper, lower = margins()
     proof.add_up(first * lower + second * upper >= first + second)
 
 
 @theorem
 def test_no_point_is_nearer(proof):
-    """No point of (H − H)/2 is nearer to tφ(c) than the margin 1/‖w‖."""
-    proof.let(*hard_kkt())
-    proof.assume(in_the_set(u - z, first, second, w))  # z leads from that point to the shift
-    proof.for_example(**EXAMPLE)
+    """If the margin 1/‖w‖ is met, no point of (H − H)/2 is nearer than that to tφ(c)."""
+    proof.assume(MARGIN_MET, in_the_set(u - z, first, second))  # z leads from that point to the shift
+    proof.for_example(**EXAMPLE | {"z": (1 / 2,)})
     note_that_the_set_lies_within_the_tube(proof)
     proof.recall(implies(w @ z >= 1, 1 / (w @ w) <= z @ z))
     proof.note(w @ z >= 1)
@@ -51,42 +69,40 @@ def test_no_point_is_nearer(proof):
 
 @theorem
 def test_one_point_is_that_near(proof):
-    """The point tφ(c) − w/‖w‖² belongs to (H − H)/2, with the multipliers as its weights."""
-    proof.let(*hard_kkt(z))
+    """At the optimum, tφ(c) − w/‖w‖² belongs to (H − H)/2, with the multipliers as its weights."""
+    proof.assume(*HARD_KKT)
     proof.for_example(**EXAMPLE)
     note_that_s_is_the_squared_norm(proof)
-    proof.conclude(in_the_set(u - w / (w @ w), 2 * down / s, 2 * up / s, z))
+    proof.conclude(in_the_set(u - w / (w @ w), 2 * down / s, 2 * up / s))
 
 
-def let_the_rows_lie_in_a_plane(proof):
-    """Returns the part of the shift along its normal."""
-    proof.let(normal @ normal == 1, x @ normal == reals("height"))
-    proof.for_example(**ON_A_LINE, height=0)
+def assume_a_sample_from_a_plane(proof):
+    proof.assume(STATIONARY, BALANCED, MARGIN_MET, NO_PULL_BEYOND, IN_A_PLANE)
+    proof.for_example(**ON_A_LINE, normal=(0, 1), height=0, first=[1, 0], second=[1, 0])
     note_that_s_is_the_squared_norm(proof)
-    proof.add_up((up - down) * (x @ normal) == (up - down) * reals("height"))
+    proof.add_up(beta * (x @ normal) == beta * height)
     proof.note(w @ normal == s * (u @ normal))
-    return (u @ normal) * normal
 
 
 @theorem
 def test_if_the_plane_comes_back(proof):
-    """If w is normal to the plane of a sample, that nearest point is the in-plane part of the shift."""
-    proof.let(*hard_kkt(normal))
-    proof.assume(parallel(w, normal))
-    across = let_the_rows_lie_in_a_plane(proof)
-    proof.conclude(u - w / (w @ w) == u - across)
+    """If w is normal to the plane of a sample, the in-plane part of the shift lies in (H − H)/2."""
+    assume_a_sample_from_a_plane(proof)
+    proof.assume(NON_NEGATIVE, parallel(w, normal))
+    proof.note(w == s * across)
+    proof.conclude(in_the_set(u - across, 2 * down / s, 2 * up / s))
 
 
 @theorem
 def test_when_the_plane_comes_back(proof):
-    """Conversely, if the in-plane part of the shift lies in (H − H)/2, then w is normal to the plane."""
-    proof.let(*hard_kkt(normal))
-    across = let_the_rows_lie_in_a_plane(proof)
-    proof.assume(in_the_set(u - across, first, second, w))
+    """Conversely, if that part lies in (H − H)/2, then w is normal to the plane, and f is 0 on the sample."""
+    assume_a_sample_from_a_plane(proof)
+    proof.assume(in_the_set(u - across, first, second))
     note_that_the_set_lies_within_the_tube(proof)
-    proof.recall(implies((normal @ normal == 1) & (w @ w <= (w @ normal) ** 2), parallel(w, normal)))
-    proof.note(w @ across >= 1, s <= (w @ normal) ** 2)
-    proof.conclude(parallel(w, normal))
+    proof.recall(implies((normal @ normal == 1) & (w @ w <= (w @ normal) ** 2), w == (w @ normal) * normal))
+    proof.note(w @ across >= 1, s <= (w @ normal) ** 2, w == (w @ normal) * normal)
+    proof.note(w @ u == 1)
+    proof.conclude(parallel(w, normal), f == 0)
 
 
 separable = separable_instances() | spread_instances()

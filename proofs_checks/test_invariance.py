@@ -13,7 +13,7 @@ from svml_theory import Linear, Solution
 from svml_theory.symbolic import maximum, reals, total
 
 from .definitions.accuracy import w_error
-from .definitions.optimum import WITH_A_TUBE, b, price, primal, row, u, w, x
+from .definitions.optimum import WITH_A_TUBE, b, price, primal, slack, u, w, x
 from .definitions.oracles import FeatureSpace
 from .definitions.strategies import HAND_SOLVED, generalised, powers_of_ten, small_instances
 from .harness.decorators import for_all, for_all_solved, theorem
@@ -26,7 +26,7 @@ weighted = generalised(small_instances())
 def test_the_primal_under_minus_t(proof):
     """Under t → −t, the primal has at (−w, −b) the value that it had at (w, b)."""
     proof.for_example(**WITH_A_TUBE)
-    proof.add_up(price * row.slack(-w, -b, -u) == price * row.slack())
+    proof.add_up(price * slack(-w, -b, -u) == price * slack())
     proof.conclude(primal(-w, -b, -u) == primal())
 
 
@@ -37,9 +37,9 @@ def test_the_primal_under_a_scaled_kernel(proof):
     proof.assume(root > 0)
     proof.for_example(**WITH_A_TUBE, root=2)
     scaled = w / root
-    slack = sum(maximum(0, 1 - y * (scaled @ (root * (x + y * u)) + b)) for y in (1, -1))
-    proof.add_up(price * slack == price * row.slack())
-    proof.conclude(scaled @ scaled / 2 + total(price / root**2 * slack) == primal() / root**2)
+    new_slack = sum(maximum(0, 1 - y * (scaled @ (root * (x + y * u)) + b)) for y in (1, -1))
+    proof.add_up(price * new_slack == price * slack())
+    proof.conclude(scaled @ scaled / 2 + total(price / root**2 * new_slack) == primal() / root**2)
 
 
 def assert_same_f(first, second, evidence, *, sign=1, a=1.0, stretch=1.0):

@@ -13,7 +13,7 @@ from svml_theory import RBF, Instance, Polynomial, _learned, solve
 from svml_theory.symbolic import approximately, implies, reals, total, vectors
 
 from .definitions.accuracy import gap, summed_size
-from .definitions.optimum import price, primal, row, u, w
+from .definitions.optimum import price, primal, slack, u, w
 from .definitions.oracles import ROUNDING_TOL
 from .definitions.strategies import powers_of_ten, samples, seeds
 from .harness.decorators import for_all, theorem
@@ -32,15 +32,17 @@ def lift(normals):
 @theorem
 def test_a_round_never_raises_the_value(proof):
     """Once each n_i is turned along ∇f(x_i), the same w and b cost no more; so nor does the new optimum."""
-    proof.let(w @ u == lift(normal), w @ turned_u == lift(turned), turned @ turned == 1)
-    along = (turned @ gradient >= 0) & ((turned @ gradient) ** 2 == gradient @ gradient)
+    proof.let(w @ u == lift(normal), w @ turned_u == lift(turned))
+    along = (
+        (turned @ turned == 1) & (turned @ gradient >= 0) & ((turned @ gradient) ** 2 == gradient @ gradient)
+    )
     proof.assume(t > 0, price >= 0, normal @ normal == 1, along)
     example = {"rows": 1, "x": [(0,)], "w": (1,), "u": (-1,), "turned_u": (1,), "b": 0, "t": 1, "price": [1]}
     proof.for_example(**example, gradient=[(1,)], normal=[(-1,)], turned=[(1,)])
     proof.recall(implies((normal @ normal == 1) & along, normal @ gradient <= turned @ gradient))
     proof.add_up(normal @ gradient <= turned @ gradient)
     proof.note(w @ u <= w @ turned_u)
-    proof.add_up(price * row.slack(u=turned_u) <= price * row.slack())
+    proof.add_up(price * slack(u=turned_u) <= price * slack())
     proof.conclude(primal(u=turned_u) <= primal())
 
 
@@ -73,7 +75,9 @@ def test_rounds_with_the_library_shift(problem, evidence):
     for _ in range(ROUNDS):
         gradients, error = solution.surface.gradient(instance.X), error_of_the_pairs(solution, delta)
         values = {"rows": instance.n, "t": instance.t, "normal": normals, "gradient": gradients}
-        evidence.close(solution.epsilon + 1, approximately(lift(normal), values), tol=error, what="w.tv")
+        evidence.close(
+            solution.epsilon + 1, approximately(lift(normal), values), tol=error, scale=1, what="w.tv"
+        )
 
         has_a_direction = gradients.any(axis=1)
         normals = normals.copy()

@@ -30,7 +30,8 @@ SEARCH_TOL = 1e-10
 
 greatest = (m + r) ** 2 + (norm(centre) + p) ** 2
 point = x + c  # of the upper copy, if x is on the disc. c is any vector, so −c stands for the lower copy.
-FARTHEST = on_disc(x) & (squared(point) == greatest)
+ON_THE_DISC = DISC & on_disc(x)
+FARTHEST = ON_THE_DISC & (squared(point) == greatest)
 AS_PRINTED = parallel(projected(point), projected(centre + c))
 
 # The shift adds most along the plane for a point of the rim, and most across it for the outer copy.
@@ -53,7 +54,6 @@ def test_the_greatest_distance(proof):
 @counterexample(w=(0, 1), h=-3, R=5, c=(1, 1), x=(4, 3))
 def test_as_printed(proof):
     """As printed: projected onto the plane, the farthest point is parallel to a projected centre."""
-    proof.let(DISC)
     proof.assume(FARTHEST)
     proof.conclude(AS_PRINTED | parallel(projected(point), projected(centre - c)))
 
@@ -61,7 +61,6 @@ def test_as_printed(proof):
 @theorem
 def test_through_the_origin(proof):
     """Under its assumption: that holds if the plane passes through the origin, b = 0."""
-    proof.let(DISC)
     proof.assume(FARTHEST, h == 0)
     proof.conclude(AS_PRINTED)
 
@@ -69,7 +68,6 @@ def test_through_the_origin(proof):
 @theorem
 def test_corrected(proof):
     """Corrected: for any plane, they are parallel as seen from the disc's centre."""
-    proof.let(DISC)
     proof.assume(FARTHEST)
     proof.note(ALONG_THE_PLANE, ACROSS_IT, (x - centre) @ c == r * m)
     proof.conclude(parallel(projected(point) - centre, projected(centre + c) - centre))
@@ -78,15 +76,15 @@ def test_corrected(proof):
 @theorem
 def test_the_rim_ties(proof):
     """If m = 0, every point of the outer copy's rim is farthest."""
-    proof.let(DISC, on_disc(x))
+    proof.let(ON_THE_DISC)
     proof.assume(m == 0, squared(x - centre) == r**2, centre @ c >= 0)
-    proof.conclude(FARTHEST)
+    proof.conclude(squared(point) == greatest)
 
 
 @theorem
 def test_dimension_1(proof):
     """In dimension 1 it holds as printed, for the plane is a single point."""
-    proof.let(DISC, on_disc(x))
+    proof.let(ON_THE_DISC)
     proof.assume(parallel(w, c) & parallel(w, x))
     proof.conclude(AS_PRINTED)
 

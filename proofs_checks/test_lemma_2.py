@@ -7,7 +7,7 @@ from .definitions import oracles
 from .definitions.discs import (
     DIMENSION_2_OR_MORE,
     DISC,
-    EITHER_SIDE,
+    EITHER_COPY,
     R,
     c,
     c_p,
@@ -48,7 +48,7 @@ def holds_both_copies(size_squared):
 @theorem
 def test_corrected(proof):
     """Corrected: from dimension 2, for any plane that meets the ball, R_n² = (m + r)² + p²."""
-    proof.let(DISC, EITHER_SIDE)
+    proof.let(EITHER_COPY)
     proof.assume(DIMENSION_2_OR_MORE)
     proof.note(e @ (c - c_p) == m, implies(on_disc(x), norm(x - centre) <= r))
     proof.conclude(holds_both_copies(radius_squared(c)), *no_smaller_ball(radius_squared(c), r * e))
@@ -57,7 +57,7 @@ def test_corrected(proof):
 @theorem
 def test_corrected_in_dimension_1(proof):
     """Corrected: in dimension 1, R_n = p."""
-    proof.let(DISC, EITHER_SIDE)
+    proof.let(EITHER_COPY)
     proof.assume(parallel(w, c), parallel(w, x))
     proof.conclude(holds_both_copies(p**2), *no_smaller_ball(p**2, 0 * w))
 
@@ -85,8 +85,8 @@ def test_as_printed_in_dimension_1(proof):
 
 @theorem
 def test_through_the_origin(proof):
-    """Under its assumption: (5) is right if b = 0 and the dimension is at least 2."""
-    proof.let(DISC, DIMENSION_2_OR_MORE)
+    """Under its assumption: if b = 0, (5) is the corrected radius, and so is right from dimension 2."""
+    proof.let(DISC)
     proof.assume(h == 0)
     proof.conclude(printed_radius_squared == radius_squared(c))
 

@@ -5,7 +5,7 @@ import numpy as np
 from svml_theory.symbolic import total, where
 
 from .definitions.accuracy import gap
-from .definitions.optimum import WITH_A_TUBE, beta, epsilon, f, price, row
+from .definitions.optimum import COMPLEMENTARY, IN_THE_BOX, WITH_A_TUBE, beta, epsilon, f, price
 from .definitions.oracles import FeatureSpace
 from .definitions.strategies import SLIDES_SETTINGS, generalised, small_instances
 from .harness.decorators import for_all_solved, theorem
@@ -14,7 +14,7 @@ from .harness.decorators import for_all_solved, theorem
 @theorem
 def test_the_count(proof):
     """For a finite C, #{|f(x_i)| > |ε|} ≤ ‖β‖₁/C ≤ #{|f(x_i)| ≥ |ε|}."""
-    proof.assume(row.in_the_box(), row.complementary())
+    proof.assume(IN_THE_BOX, COMPLEMENTARY)
     proof.for_example(**WITH_A_TUBE)
     outside, not_inside = where(abs(f) > abs(epsilon), price, 0), where(abs(f) >= abs(epsilon), price, 0)
     proof.add_up(outside <= abs(beta))

@@ -1,6 +1,7 @@
 """ocsvm-distance: equations (10)–(12), the distance from φ(z) to the smallest sphere.
 
 We read them with Σα = 1, 0 ≤ α ≤ C and b* = −ρ, and the distance as signed, positive inside.
+At C = 1/n, where ρ is not unique, we take the one that puts a row on the sphere.
 """
 
 from fractions import Fraction
@@ -10,47 +11,29 @@ from hypothesis import strategies as st
 from sklearn.svm import OneClassSVM
 
 from svml_theory import models
-from svml_theory.symbolic import (
-    all_of,
-    approximately,
-    implies,
-    maximum,
-    norm,
-    reals,
-    sqrt,
-    total,
-    vectors,
-    where,
-)
+from svml_theory.symbolic import approximately, implies, maximum, norm, reals, sqrt, total, vectors, where
 
 from .definitions.accuracy import GAP_FLOOR
 from .definitions.oracles import ROUNDING_TOL, features
 from .definitions.strategies import explicit_kernels, rbf_kernels, samples
 from .harness.decorators import counterexample, for_all, theorem
 
-a, z, v = vectors("a z v")  # the centre, φ of any point, and any other point or centre
+z, v = vectors("z v")  # φ of any point, and any other point or centre
 R, C, rho, diagonal, other = reals("R C rho diagonal other")
-x, x_j, alpha, alpha_j = vectors("x", "i"), vectors("x", "j"), reals("alpha", "i"), reals("alpha", "j")
+x, alpha = vectors("x", "i"), reals("alpha", "i")
 
-Q = total(total(alpha * alpha_j * (x @ x_j), "i"), "j")
+a = total(alpha * x)  # the machine's normal, and the sphere's centre
+Q = total(alpha * alpha["j"] * (x @ x["j"]), "i j")
 equations_10_11 = R - sqrt(Q - 2 * total(alpha * (x @ z)) + z @ z)
 squared_12 = diagonal + Q + 2 * -rho
-TWO_POINTS = {"rows": 2, "x": [(1, 0), (0, 1)], "alpha": [1 / 2, 1 / 2], "a": (1 / 2, 1 / 2), "C": 1}
+TWO_POINTS = {"rows": 2, "x": [(1, 0), (0, 1)], "alpha": [1 / 2, 1 / 2], "C": 1}
 TWO_POINTS |= {"rho": 1 / 2, "diagonal": 1, "R": 1, "z": (0, 0), "v": (1, 1), "other": 1}
-
-
-def let_a_be_the_centre(proof, *seen_by):
-    """a = Σ α φ(x), in its inner products with itself, each row and the vectors given. So Q = ‖a‖²."""
-    proof.let(all_of(a @ point == total(alpha * (x @ point), "i") for point in (a, x_j, *seen_by)))
-    proof.let(a @ a == total(alpha_j * (x_j @ a), "j"))
-    proof.for_example(**TWO_POINTS)
-    proof.add_up(alpha_j * (a @ x_j) == total(alpha_j * alpha * (x @ x_j), "i"), "j")
 
 
 def kkt(loss):
     """Of either problem: a row with a loss has α = C, and one with room to spare has α = 0."""
-    box = (0 <= alpha) & (alpha <= C)
-    return (total(alpha) == 1) & box & implies(loss > 0, alpha == C) & implies(loss < 0, alpha == 0)
+    complementary = implies(loss > 0, alpha == C) & implies(loss < 0, alpha == 0)
+    return total(alpha) == 1, (0 <= alpha) & (alpha <= C), complementary
 
 
 def beyond(centre, radius_squared):
@@ -72,46 +55,56 @@ def conclude_that_no_sphere_costs_less(proof, radius_squared):
 @theorem
 def test_10_and_11(proof):
     """As printed: for any kernel, (10)–(11) is R − ‖φ(z) − a‖, where a = Σ α φ(x) is the centre."""
-    let_a_be_the_centre(proof, z)
+    proof.for_example(**TWO_POINTS)
     proof.conclude(equations_10_11 == R - norm(z - a))
 
 
 @theorem
 def test_that_is_the_distance(proof):
     """As printed: R − ‖φ(z) − a‖ is the least distance from φ(z) to the sphere, positive inside."""
-    proof.let(R >= 0)
     # v runs from the centre to any point of the sphere, and z from the centre to φ(z).
     proof.assume(norm(v) == R)
-    along = (z @ v >= 0) & ((z @ v) ** 2 == (z @ z) * R**2)
-    proof.conclude(abs(R - norm(z)) <= norm(z - v), implies(along, abs(R - norm(z)) == norm(z - v)))
+    nearest = where(z @ z > 0, R / norm(z), 0) * z + where(z @ z > 0, 0, 1) * v
+    proof.conclude(abs(R - norm(z)) <= norm(z - v))
+    proof.conclude(norm(nearest) == R, norm(z - nearest) == abs(R - norm(z)))
 
 
 @theorem
 def test_12(proof):
-    """As printed: for a constant K(x, x), the one-class SVM gives the smallest sphere, of radius (12)."""
-    let_a_be_the_centre(proof, v)
-    proof.assume(x @ x == diagonal, kkt(rho - a @ x))
-    proof.note(Q == a @ a, beyond(a, squared_12) == 2 * (rho - a @ x))
+    """As printed: for a constant K(x, x), (12) is real, and is the radius of the smallest sphere,
+    given that C > 1/n or that ρ puts some row on the sphere.
+    """
+    on_the_sphere = where(a @ x == rho, 1, 0)
+    proof.assume(x @ x == diagonal, *kkt(rho - a @ x), (total(C) > 1) | (total(on_the_sphere) > 0))
+    proof.for_example(**TWO_POINTS)
+    proof.note(beyond(a, squared_12) == 2 * (rho - a @ x), beyond(a, 0) >= 0)
+    proof.add_up((C - alpha) * squared_12 >= 0)
+    proof.add_up(on_the_sphere * squared_12 >= 0)
+    proof.conclude(squared_12 >= 0)
     conclude_that_no_sphere_costs_less(proof, squared_12)
+
+
+@counterexample(**TWO_POINTS | {"C": 1 / 2, "rho": 5})
+def test_12_for_any_optimal_rho(proof):
+    """At C = 1/n, (12) is real for every optimal ρ."""
+    proof.assume(x @ x == diagonal, *kkt(rho - a @ x), total(C) == 1)
+    proof.conclude(squared_12 >= 0)
 
 
 @theorem
 def test_any_kernel(proof):
     """Where K(x, x) varies, a is the smallest sphere's centre if α are that sphere's own multipliers."""
-    let_a_be_the_centre(proof, v)
-    proof.assume(kkt(beyond(a, R**2)))
-    proof.for_example(**TWO_POINTS | {"x": [(1, 0), (-1, 0)], "a": (0, 0)})
+    proof.assume(*kkt(beyond(a, R**2)))
+    proof.for_example(**TWO_POINTS | {"x": [(1, 0), (-1, 0)]})
     conclude_that_no_sphere_costs_less(proof, R**2)
 
 
-@counterexample(rows=2, x=[(1,), (2,)], alpha=[1, 0], a=(1,), C=2, rho=1, R=1, v=(1.5,), other=Fraction(1, 4))
+@counterexample(rows=2, x=[(1,), (2,)], alpha=[1, 0], C=2, rho=1, R=1, v=(1.5,), other=Fraction(1, 4))
 def test_the_machine_for_any_kernel(proof):
     """Where K(x, x) varies, the one-class SVM's multipliers give that centre too."""
-    let_a_be_the_centre(proof)
     # With C ≥ 1, the best sphere about a is the least that holds every row.
-    proof.assume(
-        kkt(rho - a @ x), C >= 1, beyond(a, R**2) <= 0, total(where(beyond(a, R**2) == 0, 1, 0)) >= 1
-    )
+    least = (beyond(a, R**2) <= 0) & (total(where(beyond(a, R**2) == 0, 1, 0)) >= 1)
+    proof.assume(*kkt(rho - a @ x), C >= 1, least)
     proof.conclude(cost(a, R**2) <= cost(v, other))
 
 

@@ -17,7 +17,6 @@ new_b = b - w @ c
 @theorem
 def test_as_printed(proof):
     """As printed: a hyperplane shifted by any c differs only in its free term, which becomes b − w·c."""
-    proof.let(PLANE)
     proof.conclude((w @ x + b == 0) == (w @ (x + c) + new_b == 0))
 
 

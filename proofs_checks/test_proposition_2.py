@@ -14,7 +14,7 @@ from svml_theory.symbolic import approximately, implies, minimum, norm, parallel
 from .definitions import oracles
 from .definitions.discs import (
     DISC,
-    EITHER_SIDE,
+    EITHER_COPY,
     R,
     c,
     c_m,
@@ -35,44 +35,52 @@ from .definitions.oracles import CONIC_TOL, ROUNDING_TOL
 from .definitions.strategies import discs
 from .harness.decorators import counterexample, for_all, theorem
 
-v, z = vectors("v z")
+v, z, q = vectors("v z q")
 offset, extra = reals("offset extra")
 PRINTED_CONDITION = 2 * norm(c_m) <= R
 tilted = c - where(m <= r, 1, r / m) * (c - c_p)  # what is left of c, once the disc has taken up what it can
 
 
-def is_the_widest_margin(q):
+def conclude_that_the_widest_margin_is_along_q(proof):
     """The plane through the disc's centre with the normal q has the margin ‖q‖, and no other has as much."""
     attained = implies(on_disc(x), side * q @ (x + side * c - centre) >= q @ q)
     # The copies hold the points centre ± q. Take any plane v·x + offset = 0 that clears both by ‖q‖.
     held = on_disc(centre + q - c) & on_disc(centre - q + c)
-    clearance = minimum(v @ (centre + q) + offset, -(v @ (centre - q) + offset))
-    as_wide = (v @ v == 1) & (clearance >= 0) & (clearance**2 >= q @ q)
-    return q @ q > 0, attained, held, implies(as_wide, parallel(v, q) & (v @ centre + offset == 0))
+    as_wide = (v @ v == 1) & (v @ (centre + q) + offset >= norm(q)) & (v @ (centre - q) + offset <= -norm(q))
+    proof.recall(implies(v @ v == 1, v @ q <= norm(q)))
+    proof.conclude(q @ q > 0, attained, held, implies(as_wide, parallel(v, q) & (v @ centre + offset == 0)))
 
 
 @theorem
 def test_as_printed(proof):
-    """As printed: if 2‖c_m‖ ≤ R, the original plane has the widest margin. It is p, whatever c_m is."""
-    proof.let(DISC, EITHER_SIDE)
+    """As printed: given p > 0, if 2‖c_m‖ ≤ R, the original plane alone has the widest margin, which is p."""
+    proof.let(EITHER_COPY, q == c_p)
     proof.assume(p > 0, PRINTED_CONDITION)
-    proof.conclude(*is_the_widest_margin(c_p))
+    conclude_that_the_widest_margin_is_along_q(proof)
+
+
+@theorem
+def test_a_margin_presupposes_p(proof):
+    """If p = 0 there is no margin to maximise: under that condition, either copy holds the disc's centre."""
+    proof.let(EITHER_COPY)
+    proof.assume(p == 0, PRINTED_CONDITION)
+    proof.conclude(on_disc(centre - side * c))
 
 
 @theorem
 def test_the_margin_for_any_shift(proof):
     """For any shift with p > 0, the widest margin is √(p² + (m − r)₊²)."""
-    proof.let(DISC, EITHER_SIDE)
+    proof.let(EITHER_COPY, q == tilted)
     proof.assume(p > 0)
-    proof.recall(implies(v @ v == 1, (v @ tilted) ** 2 <= squared(tilted)))
-    proof.conclude(*is_the_widest_margin(tilted), squared(tilted) == margin_squared(c))
+    conclude_that_the_widest_margin_is_along_q(proof)
+    proof.conclude(q @ q == margin_squared(c))
 
 
 @theorem
 def test_sharpened(proof):
-    """Sharpened: the original plane comes back if and only if p > 0 and m ≤ r."""
+    """Sharpened: given p > 0, the plane comes back if and only if m ≤ r, which 2‖c_m‖ ≤ R implies."""
     proof.let(DISC)
-    proof.conclude(((squared(tilted) > 0) & parallel(tilted, w)) == ((p > 0) & (m <= r)))
+    proof.conclude(parallel(tilted, w) == (m <= r), implies(PRINTED_CONDITION, m <= r))
 
 
 @counterexample(w=(0, 1), h=0, R=1, c=(1, 1))

@@ -7,27 +7,28 @@ max s − ½‖Σ β_i φ(x_i) + t s φ(c)‖²   s.t.  Σβ = 0,  |β_i| ≤ C,
 import cvxpy as cp
 
 import svml_theory
-from svml_theory.symbolic import approximately, maximum, reals, total, where
+from svml_theory.symbolic import approximately, maximum, norm, reals, total, where
 
 from .definitions.accuracy import gap, summed_size
 from .definitions.optimum import (
     BALANCED,
+    IN_THE_BOX,
     WITH_A_TUBE,
     all_prices,
     beta,
     down,
+    dual,
     epsilon,
     f,
     price,
     primal,
-    row,
     s,
+    slack,
     u,
     up,
     values_of,
     w,
     x,
-    z,
 )
 from .definitions.oracles import CONIC_TOL, ROUNDING_TOL, FeatureSpace, precise_optimum
 from .definitions.strategies import generalised, small_instances
@@ -47,20 +48,19 @@ def reduced_constraints(beta, s):
 def test_the_primal(proof):
     """For every w and b, the primal's value is ½‖w‖² + C Σ max(0, |f(x_i)| − ε, −2ε)."""
     proof.for_example(**WITH_A_TUBE)
-    proof.note(row.slack() == loss)
-    proof.add_up(price * row.slack() == price * loss)
+    proof.note(slack() == loss)
+    proof.add_up(price * slack() == price * loss)
     proof.conclude(primal() == reduced_primal)
 
 
 @theorem
 def test_from_the_dual(proof):
     """Feasible multipliers give a β and an s that meet the reduced dual's constraints, at the same value."""
-    proof.assume(BALANCED, row.in_the_box())
+    proof.assume(BALANCED, IN_THE_BOX)
     proof.for_example(**WITH_A_TUBE)
     proof.add_up(abs(beta) <= up + down)
     proof.add_up(up + down <= 2 * price - abs(beta))
-    same_w = total((up * (x + u) - down * (x - u)) @ z) == total(beta * (x @ z)) + s * (u @ z)
-    proof.conclude(*reduced_constraints(beta, s), same_w)
+    proof.conclude(*reduced_constraints(beta, s), dual == s - norm(total(beta * x) + s * u) ** 2 / 2)
 
 
 @theorem

@@ -1,6 +1,6 @@
 """small-shift (beyond the slides): with a hard margin and a small t, it does not matter which row c is.
 
-G is the Gram matrix, which must be invertible, and a = G⁻¹1/(1ᵀG⁻¹1).
+g solves Gg = 1 for the Gram matrix G, as it can if G is invertible, and a = g/Σg.
 """
 
 from dataclasses import replace
@@ -9,48 +9,58 @@ import numpy as np
 from hypothesis import strategies as st
 
 from svml_theory import Solution
-from svml_theory.symbolic import all_of, implies, reals, total, vectors
+from svml_theory.symbolic import implies, reals, total, vectors
 
 from .definitions.accuracy import w_error
-from .definitions.optimum import b, beta, down, epsilon, f, hard_kkt, row, s, u, up, w, x, z
+from .definitions.optimum import (
+    BALANCED,
+    MARGIN_MET,
+    NO_PULL_BEYOND,
+    STATIONARY,
+    b,
+    beta,
+    epsilon,
+    f,
+    s,
+    shortfall,
+    u,
+    w,
+    x,
+    z,
+)
 from .definitions.strategies import between, spread_instances
 from .harness.decorators import for_all_solved, theorem
 
-v = vectors("v")  # Σ (G⁻¹1)_i φ(x_i), so that v·φ(x_i) = 1 for every row
-t, size = reals("t size")  # size is 1ᵀG⁻¹1, which is ‖v‖²
-a, e = reals("a e", "i")  # e is 1 for the row that c is, and otherwise 0
+v, t = vectors("v"), reals("t")
+g, e = reals("g e", "i")  # e is 1 for the row that c is, and otherwise 0; any weights with the sum 1 will do
+a = g / total(g)
+EXAMPLE = {
+    "rows": 2,
+    "x": [(1, 0), (0, 1)],
+    "g": [1, 1],
+    "v": (1, 1),
+    "e": [1, 0],
+    "t": 1 / 2,
+    "u": (1 / 2, 0),
+}
+EXAMPLE |= {"w": (2, 2), "b": -2, "up": [1, 3], "down": [3, 1], "z": (2, 0)}
 
 
 @theorem
 def test_the_surface(proof):
-    """If c = x_j and 0 < t‖e_j − a‖₁ ≤ 1, the surface is Σ (G⁻¹1)_i K_o(x_i,z) = 1, whatever j is."""
-    proof.let(*hard_kkt(v), v @ x == 1, size == v @ v, total(a) == 1, v @ w == size * total(a * (x @ w)))
-    proof.let(total(e) == 1, all_of(u @ seen_by == t * total(e * (x @ seen_by)) for seen_by in (w, v)))
-    proof.assume(t > 0, t * total(abs(e - a)) <= 1)
-    proof.for_example(
-        rows=1,
-        x=[(1,)],
-        v=(1,),
-        u=(1,),
-        w=(1,),
-        z=(2,),
-        b=-1,
-        t=1,
-        size=1,
-        a=[1],
-        e=[1],
-        up=[1 / 2],
-        down=[1 / 2],
-    )
-    upper, lower = row.margins()
-    proof.add_up(up * upper + down * lower == up + down)
-    proof.add_up(beta * (x @ v) == beta)
-    proof.add_up(e * (x @ v) == e)
+    """If c = x_j, t > 0 and t‖e_j − a‖₁ ≤ 1, the surface is Σ g_i K_o(x_i,z) = 1, whatever j is."""
+    proof.let((v == total(g * x)) & (v @ x == 1), (u == t * total(e * x)) & (total(e) == 1))
+    proof.assume(STATIONARY, BALANCED, MARGIN_MET, NO_PULL_BEYOND, t > 0, t * total(abs(e - a)) <= 1)
+    proof.for_example(**EXAMPLE)
+    proof.add_up(shortfall() == 0)
+    for weight in (beta, e, g):
+        proof.add_up(weight * (x @ v) == weight)
+    proof.note(w @ w == s, w @ v == s * t, v @ v == total(g), epsilon >= 0, abs(f) <= epsilon)
     proof.add_up((e - a) * f <= abs(e - a) * epsilon)
-    proof.note(w @ w == s, w @ v == s * t, epsilon >= 0, t * total((e - a) * f) <= epsilon, size > 0)
     proof.recall(implies((w @ v == t * (w @ w)) & (t * (w @ v) >= v @ v), t * w == v))
-    proof.note(t * (w @ v) >= v @ v, t * w == v, t * (w @ x) == 1, epsilon == 0, t * b == -1)
-    proof.conclude(t * (w @ z + b) == v @ z - 1)
+    proof.note(t * total((e - a) * f) <= epsilon, total(g) > 0, t * (w @ v) >= v @ v)
+    proof.note(t * w == v, t * (w @ x) == 1, epsilon == 0, t * b == -1)
+    proof.conclude(t * (w @ z + b) == total(g * (x @ z)) - 1)
 
 
 def interpolating_weights(instance):

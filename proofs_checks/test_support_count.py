@@ -9,12 +9,25 @@ from svml_theory import solve
 from svml_theory.symbolic import total, where
 
 from .definitions.accuracy import summed_size
-from .definitions.optimum import COLLAPSED, WITH_A_TUBE, beta, down, kkt, s, stationary, u, up, w, x, z
+from .definitions.optimum import (
+    COLLAPSED,
+    COMPLEMENTARY,
+    KKT,
+    WITH_A_TUBE,
+    assume_the_optimum,
+    beta,
+    down,
+    epsilon,
+    n,
+    s,
+    u,
+    up,
+    w,
+    x,
+)
 from .definitions.oracles import ROUNDING_TOL, FeatureSpace
 from .definitions.strategies import HAND_SOLVED, any_instances, generalised
 from .harness.decorators import counterexample, for_all_solved, once, theorem
-
-n = total(1)
 
 
 def counted(coefficient):
@@ -23,17 +36,33 @@ def counted(coefficient):
 
 @theorem
 def test_as_printed(proof):
-    """As printed: the 2n copies collect into kernel terms with at most n + 1 non-zero coefficients."""
-    proof.assume(stationary(z))
+    """As printed: the optimal w is Σ β_i φ(x_i) + s tφ(c), with at most n + 1 non-zero coefficients."""
+    assume_the_optimum(proof)
     proof.for_example(**WITH_A_TUBE)
     proof.add_up(counted(beta) <= 1)
-    proof.conclude(w @ z == total(beta * (x @ z)) + s * (u @ z), total(counted(beta)) + counted(s) <= n + 1)
+    proof.conclude(w == total(beta * x) + s * u, total(counted(beta)) + counted(s) <= n + 1)
+
+
+@counterexample(**WITH_A_TUBE)
+def test_one_fewer(proof):
+    """At the optimum, at most n of those coefficients are non-zero."""
+    proof.assume(*KKT)
+    proof.conclude(total(counted(beta)) + counted(s) <= n)
+
+
+@theorem
+def test_multipliers_with_a_tube(proof):
+    """If ε > 0 at the optimum, at most n of the 2n multipliers are non-zero."""
+    proof.assume(COMPLEMENTARY, epsilon > 0)
+    proof.for_example(**WITH_A_TUBE)
+    proof.add_up(counted(up) + counted(down) <= 1)
+    proof.conclude(total(counted(up) + counted(down)) <= n)
 
 
 @counterexample(**COLLAPSED)
 def test_counting_multipliers(proof):
     """At the optimum, at most n + 1 of the 2n multipliers are non-zero."""
-    proof.assume(*kkt())
+    proof.assume(*KKT)
     proof.conclude(total(counted(up) + counted(down)) <= n + 1)
 
 

@@ -13,37 +13,34 @@ from .definitions.oracles import FeatureSpace
 from .definitions.strategies import any_instances, generalised
 from .harness.decorators import for_all_solved, theorem
 
-w, z, x = vectors("w z x")
-b = reals("b")
-copy_i, copy_j = vectors("copy", "i"), vectors("copy", "j")  # their inner products are (1)–(3)
-(alpha_i, y_i), (alpha_j, y_j) = reals("alpha y", "i"), reals("alpha y", "j")
+w, z, c, point = vectors("w z c point")
+b, t = reals("b t")
+x, (alpha, y) = vectors("x", "i"), reals("alpha y", "i")
 
+cross_kernel = x @ z + y * t * (c @ z)  # (3)
+kernel = x @ x["j"] + y["j"] * t * (x @ c) + y * t * (c @ x["j"]) + y["j"] * y * t**2 * (c @ c)  # (1)–(2)
+squared_norm = total(y * y["j"] * alpha * alpha["j"] * kernel, "i j")
 equation_13 = abs(w @ z + b) / norm(w)
-denominator = total(total(y_i * y_j * alpha_i * alpha_j * (copy_i @ copy_j), "i"), "j")
-equation_14 = abs(total(y_i * alpha_i * (copy_i @ z)) + b) / sqrt(denominator)
+equation_14 = abs(total(y * alpha * cross_kernel) + b) / sqrt(squared_norm)
 
 
 @theorem
 def test_13(proof):
-    """As printed: (13), |w·φ(z) + b|/‖w‖, is the least distance from φ(z) to a point of the hyperplane."""
+    """As printed: for w ≠ 0, (13), |w·φ(z) + b|/‖w‖, is the least distance from φ(z) to the hyperplane."""
     proof.assume(w @ w > 0)
     foot = z - (w @ z + b) / (w @ w) * w
     proof.conclude(
-        implies(w @ x + b == 0, equation_13 <= norm(z - x)),
+        implies(w @ point + b == 0, equation_13 <= norm(z - point)),
         (w @ foot + b == 0) & (norm(z - foot) == equation_13),
     )
 
 
 @theorem
 def test_14(proof):
-    """As printed: (14) equals (13) for w = Σ α y φ, summed over the copies."""
-    proof.let(w @ w > 0)
-    proof.assume(w @ z == total(alpha_i * y_i * (copy_i @ z)))
-    proof.assume(w @ copy_j == total(alpha_i * y_i * (copy_i @ copy_j), "i"))
-    proof.assume(w @ w == total(alpha_j * y_j * (copy_j @ w), "j"))
-    proof.add_up(
-        alpha_j * y_j * (w @ copy_j) == total(alpha_j * y_j * alpha_i * y_i * (copy_i @ copy_j), "i"), "j"
-    )
+    """As printed: (14) equals (13) where w = Σ α y (φ(x) + y tφ(c)), as at the optimum, and w ≠ 0."""
+    proof.assume(w == total(alpha * y * (x + y * t * c)), w @ w > 0)
+    proof.for_example(rows=1, x=[(1,)], c=(1,), t=1, y=[1], alpha=[1], w=(2,), z=(3,), b=-1)
+    proof.note(squared_norm == w @ w, total(y * alpha * cross_kernel) == w @ z)
     proof.conclude(equation_14 == equation_13)
 
 

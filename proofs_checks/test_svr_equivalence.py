@@ -6,15 +6,13 @@ The targets and the tube depend on the solution, so this is no way to compute it
 import cvxpy as cp
 import numpy as np
 
-from svml_theory.symbolic import maximum, reals, total
+from svml_theory.symbolic import implies, maximum, total
 
 from .definitions.accuracy import gap
-from .definitions.optimum import WITH_A_TUBE, b, beta, epsilon, f, kkt, price, s, u, w, x, z
+from .definitions.optimum import KKT, WITH_A_TUBE, b, beta, epsilon, f, other_b, price, s, u, w, x, z
 from .definitions.oracles import CONIC_TOL, FeatureSpace, precise_optimum
 from .definitions.strategies import SLIDES_SETTINGS, generalised, small_instances
 from .harness.decorators import for_all_solved, theorem
-
-other_b = reals("other_b")  # z and this are any other regression
 
 
 def residual(normal, free_term):
@@ -32,10 +30,11 @@ def regression(normal, free_term):
 @theorem
 def test_it_solves_the_regression(proof):
     """w − tsφ(c) and b solve ε-SVR for the targets −ts K_o(c,x_i), the tube |ε| and the same finite C."""
-    ours, others = (w - s * u, b), (z, other_b)
-    proof.let(*kkt(z))
+    ours, others = (w - s * u, b), (z, other_b)  # the second is any other regression
+    proof.assume(*KKT)
     proof.for_example(**WITH_A_TUBE, other_b=0)
-    proof.note(abs(beta) <= price)
+    proof.note(abs(beta) <= price, beta * f <= 0)
+    proof.note(implies(abs(f) > abs(epsilon), abs(beta) == price), implies(abs(f) < abs(epsilon), beta == 0))
     proof.add_up(loss(*ours) == -beta * f - abs(beta) * abs(epsilon))
     proof.add_up(loss(*others) >= -beta * residual(*others) - abs(beta) * abs(epsilon))
     distance = ours[0] - z

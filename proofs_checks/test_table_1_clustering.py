@@ -63,5 +63,5 @@ def test_every_ranking_that_fits_the_row(evidence):
     assert 21 in [fit.N for fit in fits]
     for fit in fits:
         ours = ranks.friedman([float(rank) for rank in fit.ranks], fit.N)
-        evidence.close(ours, approximately(tsf, fit.values), tol=ROUNDING_TOL, what="Friedman")
+        evidence.close(ours, approximately(tsf, fit.values), tol=ROUNDING_TOL, scale=1, what="Friedman")
     evidence.findings.append(f"of N = 1 to {MAX_SETS} data sets, the row fits {'; '.join(map(str, fits))}")

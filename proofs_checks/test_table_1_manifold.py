@@ -72,6 +72,8 @@ def test_the_ranks_fit_twice_as_many(proof):
 def test_the_conclusions_stand(proof):
     """With either ranks, and N from 22 to 100, SVML and KPCA beat OCSVM significantly, and not each other."""
     proof.assume(TABULATED, (22 <= N) & (N <= 100), RANKS | CORRECTED_RANKS)
+    proof.note(sum(rank**2 for rank in rs) >= 13.38, (3 <= sqrt(N / 2)) & (sqrt(N / 2) <= 8))
+    proof.note(abs(rs[0] - rs[2]) <= 0.11, rs[1] - rs[0] >= 1.4, rs[1] - rs[2] >= 1.4)
     proof.conclude(tsf > friedman_critical)
     proof.conclude(tsn[0] < -nemenyi_critical, abs(tsn[1]) < nemenyi_critical, tsn[2] > nemenyi_critical)
 
@@ -121,7 +123,8 @@ def test_every_ranking_that_fits_the_statistics(evidence):
     assert any(fit.meets(CORRECTED_RANKS) for fit in fits)  # so the search can find a row that is right
     for fit in fits:
         ours = ranks.nemenyi([float(rank) for rank in fit.ranks], fit.N)[np.triu_indices(3, 1)]
-        evidence.close(ours, [approximately(z, fit.values) for z in tsn], tol=ROUNDING_TOL, what="Nemenyi")
+        proved = [approximately(z, fit.values) for z in tsn]
+        evidence.close(ours, proved, tol=ROUNDING_TOL, scale=1, what="Nemenyi")
     evidence.findings.append(
         f"of N = 1 to {MAX_SETS} data sets, the statistics fit {'; '.join(map(str, fits))}"
     )

@@ -9,19 +9,20 @@ from svml_theory.symbolic import approximately, implies, total
 
 from .definitions.accuracy import gap, summed_size, w_error
 from .definitions.optimum import (
-    BALANCED,
     COLLAPSED,
+    COMPLEMENTARY,
+    IN_THE_BOX,
+    KKT,
+    ON_A_LINE,
     WITH_A_TUBE,
     all_prices,
     beta,
     down,
     epsilon,
     f,
-    kkt,
+    n,
     price,
-    row,
     s,
-    stationary,
     u,
     up,
     values_of,
@@ -29,7 +30,7 @@ from .definitions.optimum import (
 )
 from .definitions.oracles import ROUNDING_TOL, FeatureSpace
 from .definitions.strategies import SLIDES_SETTINGS, generalised, small_instances
-from .harness.decorators import for_all_solved, theorem
+from .harness.decorators import counterexample, for_all_solved, theorem
 
 circle, weighted = SLIDES_SETTINGS[0], generalised(small_instances())
 largest_epsilon = 2 * all_prices * (u @ u) - 1
@@ -38,21 +39,26 @@ largest_epsilon = 2 * all_prices * (u @ u) - 1
 @theorem
 def test_a_tube(proof):
     """If ε > 0, then s = ‖β‖₁."""
-    proof.let(*kkt())
-    proof.assume(epsilon > 0)
+    proof.assume(IN_THE_BOX, COMPLEMENTARY, epsilon > 0)
     proof.for_example(**WITH_A_TUBE)
     proof.add_up(up + down == abs(beta))
     proof.conclude(s == total(abs(beta)))
 
 
 @theorem
-def test_no_tube(proof):
+def test_a_negative_epsilon(proof):
     """If ε < 0, then s = 2nC − ‖β‖₁."""
-    proof.let(*kkt())
-    proof.assume(epsilon < 0)
+    proof.assume(IN_THE_BOX, COMPLEMENTARY, epsilon < 0)
     proof.for_example(**COLLAPSED)
     proof.add_up(up + down == 2 * price - abs(beta))
     proof.conclude(s == 2 * all_prices - total(abs(beta)))
+
+
+@counterexample(**ON_A_LINE)
+def test_epsilon_zero(proof):
+    """If ε = 0, then s is ‖β‖₁ or 2nC − ‖β‖₁."""
+    proof.assume(*KKT, epsilon == 0)
+    proof.conclude((s == total(abs(beta))) | (s == 2 * all_prices - total(abs(beta))))
 
 
 def bound_epsilon(proof):
@@ -66,7 +72,7 @@ def bound_epsilon(proof):
 @theorem
 def test_the_bound(proof):
     """Always ε ≤ 2nCt²K_o(c,c) − 1."""
-    proof.assume(stationary(), BALANCED, row.in_the_box(), row.complementary())
+    proof.assume(*KKT)
     proof.for_example(**COLLAPSED)
     bound_epsilon(proof)
     proof.conclude(epsilon <= largest_epsilon)
@@ -74,13 +80,12 @@ def test_the_bound(proof):
 
 @theorem
 def test_the_slides_settings(proof):
-    """With the RBF kernel, C = 100 and t = 0.01, there is no tube up to n = 50."""
-    proof.let(*kkt())
-    proof.assume(price == 100, u @ u == Fraction(1, 100) ** 2, total(1) <= 50)
+    """With the RBF kernel, C = 100 and t = 0.01, ε ≤ 0 up to n = 50, and ε < 0 below that."""
+    proof.assume(*KKT, price == 100, u @ u == Fraction(1, 100) ** 2, n <= 50)
     proof.for_example(rows=1, x=[(0,)], u=(Fraction(1, 100),), price=[100], up=[100], down=[100], w=(2,), b=0)
     proof.add_up(price == 100)
     bound_epsilon(proof)
-    proof.conclude(epsilon <= 0)
+    proof.conclude(epsilon <= 0, implies(n < 50, epsilon < 0))
 
 
 @for_all_solved(

@@ -38,6 +38,7 @@ k, gamma = R * D, 1 / D
 PLANE = w @ w > 0
 DISC = PLANE & (R > 0) & (centre @ centre <= R**2)
 EITHER_SIDE = (side == 1) | (side == -1)
+EITHER_COPY = DISC & EITHER_SIDE
 # e is a unit vector of the plane, in the direction of the shift. There is one in every dimension but 1.
 DIMENSION_2_OR_MORE = (e @ w == 0) & (e @ c == m) & (e @ e == 1)
 
@@ -59,5 +60,5 @@ def margin_squared(shift: Vector) -> Term:
 
 
 def true_bound(shift: Vector) -> Term:
-    """radius²/margin² for discs of radius R at ±γ, once they are shifted apart."""
+    """radius²/margin² for discs of radius R at ±γ, once they are shifted apart; from dimension 2."""
     return radius_squared(gamma * normal + shift) / margin_squared(gamma * normal + shift)

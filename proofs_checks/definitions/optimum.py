@@ -9,76 +9,70 @@ from typing import Any
 import numpy as np
 
 from svml_theory import Solution
-from svml_theory.symbolic import Formula, Term, Vector, all_of, implies, maximum, reals, total, vectors
+from svml_theory.symbolic import Proof, Term, Vector, all_of, implies, maximum, norm, reals, total, vectors
 
 from .oracles import FeatureSpace
 
-w, u, z = vectors("w u z")  # z is φ of any point
-b = reals("b")
-epsilon = w @ u - 1
+w, u, z = vectors("w u z")  # z is φ of any point, or any other normal
+b, other_b = reals("b other_b")
+x = vectors("x", "i")
+up, down, price = reals("up down price", "i")  # up and down are the multipliers of x + u and x − u
+
+f, epsilon = w @ x + b, w @ u - 1
+beta, s = up - down, total(up + down)
+n, all_prices = total(1), total(price)  # the second is nC, if no row has a weight
+combined = total(up * (x + u) - down * (x - u))  # Σ α y·copy, over all 2n copies
+dual = s - combined @ combined / 2
 
 
-class Row:
-    """Any one row, with the multipliers of its copies x + u and x − u."""
-
-    def __init__(self, index: str) -> None:
-        self.x = vectors("x", index)
-        self.up, self.down, self.price = reals("up down price", index)
-        self.beta = self.up - self.down
-        self.f = w @ self.x + b
-
-    def margins(self, w: Vector = w, b: Any = b, u: Vector = u) -> tuple[Term, Term]:
-        """y(w·copy + b) for each copy."""
-        return w @ (self.x + u) + b, -(w @ (self.x - u) + b)
-
-    def slack(self, w: Vector = w, b: Any = b, u: Vector = u) -> Term:
-        """The least ξ of both copies that the primal's constraints allow."""
-        upper, lower = self.margins(w, b, u)
-        return maximum(0, 1 - upper) + maximum(0, 1 - lower)
-
-    def in_the_box(self) -> Formula:
-        return all_of((0 <= alpha) & (alpha <= self.price) for alpha in (self.up, self.down))
-
-    def complementary(self) -> Formula:
-        """A copy beyond the margin has α = 0, and one within it has its full price."""
-        return all_of(
-            implies(margin > 1, alpha == 0) & implies(margin < 1, alpha == self.price)
-            for alpha, margin in zip((self.up, self.down), self.margins(), strict=True)
-        )
+def margins(w: Vector = w, b: Any = b, u: Vector = u) -> tuple[Term, Term]:
+    """y(w·copy + b) for each copy of a row."""
+    return w @ (x + u) + b, -(w @ (x - u) + b)
 
 
-row = Row("i")
-x, up, down, price, beta, f = row.x, row.up, row.down, row.price, row.beta, row.f
-s = total(up + down)
-all_prices = total(price)  # nC, if no row has a weight
+def slack(w: Vector = w, b: Any = b, u: Vector = u) -> Term:
+    """The least ξ of both copies that the primal's constraints allow."""
+    upper, lower = margins(w, b, u)
+    return maximum(0, 1 - upper) + maximum(0, 1 - lower)
 
 
 def primal(w: Vector = w, b: Any = b, u: Vector = u) -> Term:
-    return w @ w / 2 + total(price * row.slack(w, b, u))
+    return w @ w / 2 + total(price * slack(w, b, u))
 
 
-def stationary(*seen_by: Vector) -> Formula:
-    """w = Σ α y·copy over all 2n copies, in its inner products with w, u, each row and the vectors given.
-
-    The first three make the difference of the sides zero; the others follow from that.
-    """
-    share = up * (x + u) - down * (x - u)
-    return w == total(share)
+def shortfall(w: Vector = w, b: Any = b) -> Term:
+    """A row's part of the Lagrangian."""
+    upper, lower = margins(w, b)
+    return up * (1 - upper) + down * (1 - lower)
 
 
+COPIES = [*zip((up, down), margins(), strict=True)]
+STATIONARY = w == combined
 BALANCED = total(up) == total(down)
+NON_NEGATIVE = (up >= 0) & (down >= 0)
+IN_THE_BOX = all_of((0 <= alpha) & (alpha <= price) for alpha in (up, down))
+NO_PULL_BEYOND = all_of(implies(margin > 1, alpha == 0) for alpha, margin in COPIES)
+COMPLEMENTARY = NO_PULL_BEYOND & all_of(implies(margin < 1, alpha == price) for alpha, margin in COPIES)
+MARGIN_MET = all_of(margin >= 1 for margin in margins())
+
+# What holds at the optimum, and only there: for a soft margin, and for a hard one
+KKT = STATIONARY, BALANCED, IN_THE_BOX, COMPLEMENTARY
+HARD_KKT = STATIONARY, BALANCED, NON_NEGATIVE, MARGIN_MET, NO_PULL_BEYOND
 
 
-def kkt(*seen_by: Vector) -> list[Formula]:
-    """The conditions that hold at the optimum of a soft margin, and only there."""
-    return [price > 0, stationary(*seen_by), BALANCED, row.in_the_box(), row.complementary()]
+def note_weak_duality(proof: Proof, w: Vector = w, b: Any = b) -> None:
+    """For feasible multipliers, the primal exceeds the dual by at least ½‖w − Σ α y·copy‖²."""
+    for alpha, margin in zip((up, down), margins(w, b), strict=True):
+        proof.note(alpha * (1 - margin) <= price * maximum(0, 1 - margin))
+    proof.add_up(shortfall(w, b) <= price * slack(w, b))
+    proof.note(dual + norm(w - combined) ** 2 / 2 <= primal(w, b))
 
 
-def hard_kkt(*seen_by: Vector) -> list[Formula]:
-    """The same for a hard margin."""
-    copies = zip((up, down), row.margins(), strict=True)
-    each = [(alpha >= 0) & (margin >= 1) & implies(margin > 1, alpha == 0) for alpha, margin in copies]
-    return [stationary(*seen_by), BALANCED, *each]
+def assume_the_optimum(proof: Proof) -> None:
+    """(w, b) solves the primal and α the dual: α is feasible, and the values meet. The form of w follows."""
+    proof.assume(BALANCED, IN_THE_BOX, primal() == dual)
+    note_weak_duality(proof)
+    proof.note(STATIONARY)
 
 
 # The optimum for the linear kernel, X = {0, 1} and u = 1, with C = 10 or a hard margin; and with C = 1/8
@@ -87,6 +81,9 @@ WITH_A_TUBE = TWO_POINTS | {"price": [10, 10], "up": [2, 0], "down": [0, 2], "w"
 COLLAPSED = (
     TWO_POINTS | {name: [1 / 8, 1 / 8] for name in ("price", "up", "down")} | {"w": (1 / 2,), "b": -1 / 4}
 )
+# The optimum for X = {(−1, 0), (1, 0)} and u = (0, 1), with C = 10 or a hard margin
+ON_A_LINE: dict[str, Any] = {"rows": 2, "x": [(-1, 0), (1, 0)], "u": (0, 1), "w": (0, 1), "b": 0}
+ON_A_LINE |= {"price": [10, 10], "up": [1 / 4, 1 / 4], "down": [1 / 4, 1 / 4]}
 
 
 def values_of(solution: Solution) -> dict[str, Any]:

@@ -9,8 +9,7 @@ import numpy as np
 from hypothesis import strategies as st
 from numpy.typing import NDArray
 
-from svml_theory import RBF, Instance, Kernel, Linear, Polynomial, Shift
-from svml_theory._support import synthetic as synthetic
+from svml_theory import RBF, Instance, Kernel, Linear, Polynomial, Shift, synthetic
 
 from ..harness.search import WithEdges
 

@@ -96,6 +96,7 @@ def rankings_with_friedman(printed: float) -> Iterator[Ranking]:
 
 def can_print_as(printed: Sequence[float], results: int) -> bool:
     """Whether any rank sums of so many results give averages that print so."""
-    sums = [Fraction(doubled, 2) for doubled in range(2 * results, 6 * results + 1)]
-    near = [[x for x in sums if abs(x / results - Fraction(str(rank))) <= HALF_A_DIGIT] for rank in printed]
-    return any(sum(choice) == 6 * results for choice in product(*near))
+    doubled = range(2 * results, 6 * results + 1)  # x/2N is within 1/200 of a rank, here in integers
+    hundredths = [round(100 * rank) for rank in printed]
+    near = [[x for x in doubled if abs(100 * x - 2 * results * rank) <= results] for rank in hundredths]
+    return any(sum(sums) == 12 * results for sums in product(*near))
