@@ -1,7 +1,18 @@
 """What a fit promises for unseen points: two guarantees that hold, and the slides' bound."""
 
-from ._band import Band, band, rank_for
+from ._band import Band, band, radius_of, rank_for, require_unseen
 from ._bounds import Bounds, bounds
 from ._risk import NoGuarantee, Risk, risk
 
-__all__ = ["Band", "Bounds", "NoGuarantee", "Risk", "band", "bounds", "rank_for", "risk"]
+__all__ = [
+    "Band",
+    "Bounds",
+    "NoGuarantee",
+    "Risk",
+    "band",
+    "bounds",
+    "radius_of",
+    "rank_for",
+    "require_unseen",
+    "risk",
+]

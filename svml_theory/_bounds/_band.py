@@ -72,15 +72,21 @@ def band(model: Any, X_unseen: ArrayLike, coverage: float = 0.95, confidence: fl
     >>> rng = np.random.default_rng(0)
     >>> angles = rng.uniform(0, 2 * np.pi, 600)
     >>> X = np.c_[np.cos(angles), np.sin(angles)] + rng.normal(0, 0.05, (600, 2))
-    >>> near = band(SVML(shift=[0, 0]).fit(X[:300]), X[300:])
+    >>> near = band(SVML(shift=[0, 0], t=0.1).fit(X[:300]), X[300:])
     >>> near.contains([[1.05, 0], [1.3, 0]]).tolist()
     [True, False]
     """
-    rank = rank_for(len(valid.matrix("X_unseen", X_unseen)), coverage, confidence)
+    rank_for(len(valid.matrix("X_unseen", X_unseen)), coverage, confidence)  # before the time is spent
     model = model.surface if hasattr(model, "certificate") else model
     found = distances(model, X_unseen)
     require_unseen(*_in_fit_units(model, np.asarray(X_unseen, dtype=float)))
-    return Band(float(np.sort(found)[rank - 1]), coverage, confidence, len(found), model)
+    return Band(radius_of(found, coverage, confidence), coverage, confidence, len(found), model)
+
+
+def radius_of(found: Array, coverage: float, confidence: float) -> float:
+    """From the distances of unseen rows, which are NaN or infinite where a projection failed."""
+    rank = rank_for(len(found), coverage, confidence)
+    return float(np.sort(np.where(np.isnan(found), np.inf, found))[rank - 1])
 
 
 def rank_for(rows: int, coverage: float, confidence: float) -> int:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from ._band import BandOptions, band_options
 from ._mesh import MeshOptions, mesh_options
 from ._options import INPUT, OUTPUT, DialectOptions, dialect_options, json_option
 
@@ -13,6 +14,7 @@ from ._options import INPUT, OUTPUT, DialectOptions, dialect_options, json_optio
 @click.argument("file", type=INPUT)
 @click.option("--out", type=OUTPUT, help="Write the rows with their distances and projections, as CSV.")
 @mesh_options
+@band_options
 @json_option
 @click.option(
     "--columns", multiple=True, metavar="A,B", help="In the model's order. [default: the model's names]"
@@ -23,11 +25,12 @@ def apply(
     file: Path,
     out: Path | None,
     meshing: MeshOptions,
+    banding: BandOptions,
     as_json: bool,
     columns: tuple[str, ...],
     dialect: DialectOptions,
 ) -> int:
-    """Measure the rows of FILE against a saved surface, and project them onto it.
+    """Measure the rows of FILE against a saved surface, project them onto it, and give their band.
 
     The columns are found by name or, with no header, by their places in the fit's own file. They are scaled
     as in the fit. The model is certified again, and the command exits with 1 if it is not optimal.
@@ -42,7 +45,7 @@ def apply(
 
     check_targets([out, meshing.mesh], [model_file, file])
     (model, source), files = read_model(model_file), dict[Path, bytes]()
-    meshing.check(model.n_features_in_)
+    meshing.check(model.n_features_in_, model.surface_.dimension)
     names = ", ".join(model._columns or [f"{model.n_features_in_} columns"])
     with with_caveat(f"Say with --columns which are the model's {names}"):
         data = Data.load_for(model._columns, source, scaler_of(model), file, dialect, columns)
@@ -50,7 +53,7 @@ def apply(
     optimal = model.solution_.certificate.optimal if hasattr(model, "solution_") else None
     about = {"estimator": type(in_fit_units(model)).__name__, "training_rows": len(model.X_fit_)}
     about |= {} if optimal is None else {"optimal": optimal}
-    report = data.summary() | measured(data, model, out, files)
+    report = data.summary() | measured(data, model, banding, out, files)
     report["model"] = about | {"quality": quality_report(model)}
     with judged_at_the_end():
         report |= meshing.made(model, files)

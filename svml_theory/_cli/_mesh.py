@@ -19,13 +19,15 @@ class MeshOptions:
     resolution: int | None
     reach: float
 
-    def check(self, columns: int) -> None:
-        """Before the time is spent on a fit."""
+    def check(self, columns: int, dimension: int | None) -> None:
+        """Before the time is spent on a fit. `dimension` is None if that is yet to choose it."""
         from .._surface import check_mesh_options, writer_for
 
         if self.mesh:
-            writer_for(self.mesh, columns)
-            check_mesh_options(columns, self.resolution, self.reach)
+            # Only a surface can be an .stl, and whatever else suits a surface suits a curve.
+            dimension = dimension or (2 if self.mesh.suffix.lower() == ".stl" and columns == 3 else 1)
+            writer_for(self.mesh, columns, dimension)
+            check_mesh_options(columns, self.resolution, self.reach, dimension)
         elif not self.trim or self.resolution or self.reach != 1:
             raise ValueError("--no-trim, --resolution and --reach need --mesh FILE")
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .._bounds import bounds
 from .._estimators import SVML
 from .._kernels import KERNEL_NAMES, as_kernel, named_kernel
 from .._problem import Shift, Solution
@@ -36,6 +37,33 @@ def _shift(data: Data, settings: InstanceOptions) -> Any:
     if index is not None:
         return data.point(index, f"--shift-index {index}")
     return np.zeros(data.X.shape[1]) if vector == "zero" else vector and vector.split(",")
+
+
+def solutions_of(model: Any) -> list[Any]:
+    """KPCA has none, and a manifold with no consistent side has one for each column."""
+    return list(getattr(model, "solutions_", [model.solution_] if hasattr(model, "solution_") else []))
+
+
+def is_optimal(model: Any) -> bool:
+    return all(solution.certificate.optimal for solution in solutions_of(model))
+
+
+def fit_report(model: Any) -> dict[str, Any]:
+    if isinstance(model, SVML):
+        return report_on(model.solution_)
+    # Of several problems, the one furthest from its certificate speaks for all.
+    solutions = solutions_of(model)
+    worst = max(solutions, key=lambda s: (not s.certificate.optimal, abs(s.certificate.gap)))
+    report = {"dimension": getattr(model, "dimension_", None)} | report_on(worst)
+    report["certificate"] |= {"rows": worst.instance.n, "problems": len(solutions)}
+    return report
+
+
+def bounds_report(model: Any, as_json: bool) -> Any:
+    first, *others = solutions_of(model)
+    if others:
+        return "none: they are for one hypersurface. For a guarantee, give --hold-out"
+    return bounds(first).as_dict() if as_json else str(bounds(first))
 
 
 def report_on(solution: Solution) -> dict[str, Any]:

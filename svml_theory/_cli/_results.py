@@ -11,6 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from .._estimators import OCSVM, PoorFitWarning, Standardized, SurfaceEstimator
 from .._learned import AutoSVML
 from .._support import Array, Mask
+from ._band import BandOptions
 from ._data import Data
 from ._report import show
 
@@ -43,7 +44,7 @@ class Rows(NamedTuple):
         """From each row to its foot, in the units of the file."""
         return np.hypot.reduce(np.abs(self.feet - self.data.in_file_units(self.data.X)), axis=1)
 
-    def csv(self, suffix: str) -> bytes:
+    def csv(self, suffix: str, *more: tuple[str, Any]) -> bytes:
         columns: list[tuple[str, Any]] = [
             ("f", self.f),
             ("feature_distance", self.feature_distance),
@@ -57,7 +58,7 @@ class Rows(NamedTuple):
             columns.append(("unscaled_distance", self.unscaled_distance))
         if self.outlier is not None:
             columns.append(("outlier", self.outlier.astype(int)))
-        return self.data.csv_with(columns, suffix)
+        return self.data.csv_with([*columns, *more], suffix)
 
     def summary(self) -> dict[str, Any]:
         """The means of the columns of the same names."""
@@ -85,12 +86,14 @@ def scaler_of(model: Any) -> StandardScaler:
     return scaler
 
 
-def measured(data: Data, model: Any, out: Path | None, files: dict[Path, bytes]) -> dict[str, Any]:
+def measured(
+    data: Data, model: Any, banding: BandOptions, out: Path | None, files: dict[Path, bytes]
+) -> dict[str, Any]:
     """Measure rows against a model: add their table to the files, if it is wanted, and return a summary."""
     rows = Rows.of(data, in_fit_units(model))
     if out:
         files[out] = rows.csv(out.suffix)
-    return rows.summary()
+    return rows.summary() | banding.report(model, rows)
 
 
 def quality_report(model: Any) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from ._baselines import OCSVM, KPCASurface, NotUniqueWarning
 from ._standardized import Standardized
 from ._stored import StoredEstimator
 from ._svml import SVML, CollapseWarning
-from ._verdict import PoorFitWarning, unjudged
+from ._verdict import PoorFitWarning
 
 __all__ = [
     "FITTED",
@@ -19,5 +19,4 @@ __all__ = [
     "StoredEstimator",
     "SurfaceEstimator",
     "fit_unjudged",
-    "unjudged",
 ]

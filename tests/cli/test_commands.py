@@ -74,7 +74,7 @@ def test_a_column_that_counts_the_rows_gets_a_note(svml):
 
 def test_swapped_axes_still_show_the_surface():
     model = SVML().fit(X)
-    (ax,) = surface_picture(model, View(["y", "x"], lambda Z: Z[:, ::-1])).axes
+    (ax,) = surface_picture(model, View(["y", "x"], np.eye(2)[::-1])).axes
     vertices = ax.collections[0].get_paths()[0].vertices
     assert model.project(vertices[:, ::-1]).distance.max() < 4 / 240  # one cell of the grid
 
@@ -99,7 +99,7 @@ def test_users_text_stays_text(svml):
     assert Path("out.csv").read_text().splitlines()[:2] == ["name,$x^$,'-y,cluster", "'=1+1,-0.875,0.767,0"]
 
 
-@pytest.mark.parametrize("command", ["fit", "cluster"])
+@pytest.mark.parametrize("command", ["fit --single-shift", "cluster"])
 @pytest.mark.parametrize("view", ["", "--plot-columns z,x", "--columns x", "--exclude z"])
 def test_plots_of_any_number_of_columns(command, view, svml):
     TABLE.assign(z=X[:, 0] ** 2).to_csv("three.csv", index=False)

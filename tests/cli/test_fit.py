@@ -9,8 +9,9 @@ import pandas as pd
 import pytest
 import trimesh
 
-from svml_theory import SVML, bounds, load
+from svml_theory import SVML, band, bounds, load
 from svml_theory._cli import main
+from svml_theory._support.synthetic import circle
 
 CENTRE, RADIUS, NOISE = np.array([1800.0, 950.0, 40.0]), 50.0, 0.5
 
@@ -119,7 +120,7 @@ def test_a_saved_model_keeps_the_scaling_of_its_training_rows(svml):
     table = pd.read_csv("arcs.csv").assign(y=lambda rows: 1000 * rows["y"])
     table.to_csv("all.csv", index=False)
     table[:7].to_csv("few.csv", index=False)
-    report = result(svml, "fit all.csv --standardize --save model.npz --out fitted.csv")
+    report = result(svml, "fit all.csv --single-shift --standardize --save model.npz --out fitted.csv")
     result(svml, "apply model.npz few.csv --out applied.csv")
     fitted = pd.read_csv("fitted.csv")
     pd.testing.assert_frame_equal(pd.read_csv("applied.csv"), fitted[:7])
@@ -163,3 +164,35 @@ def test_drop_missing_counts_the_rows_and_keeps_their_places(svml):
     assert status == 0 and "dropped 2 of the 122 rows" in err
     assert json.loads(out) == result(svml, "fit arcs.csv --shift-index 2") | {"dropped_rows": 2}
     assert np.flatnonzero(pd.read_csv("rows.csv")["f"].isna()).tolist() == [2, 3]
+
+
+def test_the_default_fit_follows_the_data_and_any_of_the_slides_settings_poses_their_problem(svml):
+    learned = result(svml, "fit arcs.csv")
+    assert learned["settings"]["kernel"] == "imq" and not learned["quality"]["poor"]
+    single = result(svml, "fit arcs.csv --single-shift")
+    assert single["settings"]["kernel"] == "rbf"
+    for same in ("--C 100", "--kernel rbf", "--save-alpha alpha.csv"):
+        assert result(svml, f"fit arcs.csv {same}")["b"] == single["b"]
+
+
+@pytest.mark.parametrize("options", ["", "--standardize --C 100 --shift-row 3"])
+def test_held_out_rows_give_the_band_and_have_no_part_in_the_fit(svml, options):
+    pd.DataFrame(circle(300) * [30, 20], columns=["x", "y"]).to_csv("ring.csv", index=False)
+    report = result(svml, f"fit ring.csv --hold-out 0.3 --out rows.csv --save m.npz --plot p.png {options}")
+    rows, model = pd.read_csv("rows.csv", float_precision="round_trip"), load("m.npz")
+    held = rows[rows["held_out"] == 1][["x", "y"]]
+    assert len(held) == report["band"]["unseen_rows"] == 90 and len(model.X_fit_) == 210
+    assert report["band"]["radius"] == pytest.approx(band(model, held).radius)
+    if options:
+        np.testing.assert_allclose(model.mean, rows[rows["held_out"] == 0][["x", "y"]].mean())
+    held.to_csv("held.csv", index=False)
+    assert result(svml, "apply m.npz held.csv")["band"] == pytest.approx(report["band"])
+    assert "training rows" in result(svml, "apply m.npz ring.csv")["band"]["because"]
+    assert "at least 299" in result(svml, "apply m.npz held.csv --coverage 0.99")["band"]["because"]
+
+
+def test_the_bounds_lead_with_the_guarantee(svml):
+    fixed = result(svml, "fit arcs.csv --sigma 1.1 --C 1e5 --shift-row 1 --bounds")["bounds"]
+    assert 0 < fixed["risk"]["low"] < fixed["risk"]["high"] < 1
+    for tuned in ("--sigma 1.1", "--sigma 1.1 --shift-row 1 --standardize", ""):
+        assert "--hold-out" in result(svml, f"fit arcs.csv {tuned} --bounds")["bounds"]["no_risk_because"]
