@@ -46,4 +46,7 @@ CLAIMS = (
     _beyond("best-shift", "for b = 0, the left side of (7) is least at m = 0, p = R^2 D"),
     _beyond("distance-is-gameable", "RBF, a distant c and 2nCt^2 >= 1 bring (14) near 0 on noise"),
     _beyond("learned-shift", "turning the normals to the gradient never raises the primal value"),
+    _beyond("leave-one-out", "if epsilon > 0, rows inside the tube can be left out"),
+    _beyond("risk-interval", "SVML has the form of Campi and Garatti's theorem, which is taken on trust"),
+    _beyond("band-coverage", "the band has the form of Wilks's theorem, which is taken on trust"),
 )

@@ -179,7 +179,7 @@ def test_the_default_fit_follows_the_data_and_any_of_the_slides_settings_poses_t
 def test_held_out_rows_give_the_band_and_have_no_part_in_the_fit(svml, options):
     pd.DataFrame(circle(300) * [30, 20], columns=["x", "y"]).to_csv("ring.csv", index=False)
     report = result(svml, f"fit ring.csv --hold-out 0.3 --out rows.csv --save m.npz --plot p.png {options}")
-    rows, model = pd.read_csv("rows.csv", float_precision="round_trip"), load("m.npz")
+    rows, model = pd.read_csv("rows.csv"), load("m.npz")
     held = rows[rows["held_out"] == 1][["x", "y"]]
     assert len(held) == report["band"]["unseen_rows"] == 90 and len(model.X_fit_) == 210
     assert report["band"]["radius"] == pytest.approx(band(model, held).radius)

@@ -14,7 +14,7 @@ import pytest
 from proofs_checks.claims import CLAIMS
 from proofs_checks.harness.decorators import checks_in
 from proofs_checks.harness.evidence import Evidence, NotCertified, Profile
-from svml_theory import Instance, Shift, Solution, _learned, _problem, geometry, models, ranks, solve
+from svml_theory import Instance, Shift, Solution, _bounds, _learned, _problem, geometry, models, ranks, solve
 from svml_theory.models import OneClassSolution
 
 
@@ -101,6 +101,10 @@ FAULTS = [  # claim, where, which name, what it does instead
     ("best-shift", geometry, "best_shift", lambda right, R, D: right(R, 1.001 * D)),
     ("distance-is-gameable", Solution, "decision_function", slightly_higher),
     ("learned-shift", _learned, "normal_shift", lambda right, X, normals, delta: right(X, -normals, delta)),
+    ("leave-one-out", Solution, "epsilon", lambda right, solution: right(solution) + 0.01),
+    ("risk-interval", _bounds._risk, "interval", lambda right, k, n, beta: right(k // 2, n, beta)),
+    ("risk-interval", _bounds._risk, "interval", lambda right, k, n, beta: right(k, n, 2 * beta)),
+    ("band-coverage", _bounds._band, "rank_for", lambda right, *given: right(*given) - 1),
 ]
 
 
