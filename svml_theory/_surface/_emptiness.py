@@ -27,11 +27,16 @@ def empty_share(f: Smooth, footprint: Footprint, lines: int) -> float:
         return math.nan
     # A row is near a point if it is within its own radius, and near the tangent plane.
     origin, unit, d = footprint.rows[0], footprint.unit, points.shape[1]
-    normals, rows = frames_of(f, unit, points).normal, (footprint.rows - origin) / unit
-    points, near = (points - origin) / unit, np.zeros(len(points), dtype=bool)
+    frames, rows = frames_of(f, unit, points), (footprint.rows - origin) / unit
+    points, near = (
+        (points - origin - np.nan_to_num(frames.offset).clip(-longest, longest)) / unit,
+        np.zeros(len(points), dtype=bool),
+    )
     for row in KDTree(rows).query(points, [1, 2, 3][: len(rows)])[1].T:
         offsets, scatter = rows[row] - points, footprint.scatter(d - 1)[row] / unit
-        level = np.abs(dot(offsets, normals)) <= scatter + norm(offsets) / 4  # it may bend away by about 30°
+        level = (
+            np.abs(dot(offsets, frames.normal)) <= scatter + norm(offsets) / 4
+        )  # it may bend away by about 30°
         near |= level & (norm(offsets) <= np.hypot(footprint.radii[row] / unit, scatter))
     return float(np.mean(~near))
 
@@ -50,7 +55,7 @@ def _crossings(f: Smooth, group: Footprint, lines: int) -> Array:
     positive = f(Z.reshape(-1, d)).reshape(lines, STEPS) > 0
     crossing = np.diff(positive, axis=1) & ~np.diff(laps, axis=1).any(axis=2)
     start, end, sign = Z[:, :-1][crossing], Z[:, 1:][crossing], positive[:, :-1][crossing]
-    for _ in range(6):  # bisection, to a two-thousandth of the box
+    for _ in range(4):  # bisection, until a Newton step can finish
         middle = (start + end) / 2
         beyond = ((f(middle) > 0) != sign)[:, None]
         start, end = np.where(beyond, start, middle), np.where(beyond, middle, end)

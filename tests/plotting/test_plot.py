@@ -1,4 +1,5 @@
 import io
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -7,7 +8,7 @@ from matplotlib import pyplot, rc_context
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 
-from svml_theory import SVML, SVMLC, AutoSVML
+from svml_theory import RBF, SVML, SVMLC, AutoSVML, Manifold, Surface
 from svml_theory._cli import main
 from svml_theory._plotting import axis_for
 from svml_theory._support.synthetic import circle
@@ -123,3 +124,54 @@ def test_a_box_holds_flat_rows_at_equal_scales_and_is_no_sliver():
     np.testing.assert_allclose(scales, scales[0])
     assert (high - low).min() > 0.39 * (high - low).max()
     assert "5412000" in [label.get_text() for label in ax.get_yticklabels()]  # whole, with no offset
+
+
+def unit_ball(X):
+    return Surface(RBF(1), np.zeros((1, X.shape[1])), [1], -np.exp(-0.5), X)
+
+
+def askew(X, d=6):
+    """The unit circle or sphere, in d columns."""
+    basis = np.linalg.qr(np.random.default_rng(0).normal(size=(d, X.shape[1])))[0].T
+    return Manifold([unit_ball(X)], X.shape[1] - 1, X @ basis, np.zeros(d), basis)
+
+
+@pytest.mark.parametrize("trim", [False, True])
+@pytest.mark.parametrize("band", [0.2, SimpleNamespace(radius=0.2)])
+def test_a_band_shades_what_lies_within_its_radius(band, trim):
+    ax = unit_ball(RING).plot(band=band, trim=trim, data_style={"s": 0})
+    ax.figure.canvas.draw()
+    pixels = np.asarray(ax.figure.canvas.buffer_rgba())[::-1]
+    x, y = ax.transData.transform(np.outer([0.77, 0.83, 1.17, 1.23], [0.6, 0.8])).astype(int).T
+    assert (pixels[y, x, :3] < 255).any(axis=1).tolist() == [False, True, True, False]
+    assert "within 0.2" in ax.get_legend_handles_labels()[1]
+
+
+@pytest.mark.parametrize("band", [-1, "wide", np.nan])
+def test_a_band_that_is_no_radius_is_refused(band):
+    with pytest.raises(ValueError, match="band must"):
+        unit_ball(RING).plot(band=band)
+
+
+@pytest.mark.parametrize("band", [0.1, np.inf])
+@pytest.mark.parametrize(("X", "projection"), [(RING, None), (RING, "3d"), (BALL, None), (BALL, "3d")])
+def test_many_columns_are_drawn_by_their_principal_components(X, projection, band):
+    ax = askew(X).plot(Figure().add_subplot(projection=projection), trim=True, band=band)
+    assert ax.get_ylabel() == "principal component 2"
+    assert any(label.startswith("within") for label in ax.get_legend_handles_labels()[1])
+    if X is RING and projection is None:
+        np.testing.assert_allclose(np.hypot(*ax.lines[0].get_data())[1:-1], 1, atol=0.15)  # about their mean
+
+
+def test_a_chart_shows_the_rows_by_their_coordinates():
+    curve, sheet = askew(RING), askew(BALL)
+    arcs, distances = curve.plot(chart=True).collections[0].get_offsets().T
+    np.testing.assert_allclose(np.sort(arcs), np.sort(curve.coordinates(curve.X)[:, 0]))
+    assert distances.mean() == pytest.approx(np.abs(np.hypot(*RING.T) - 1).mean())
+    assert sheet.plot(chart=True).collections[0].get_offsets().shape == (len(BALL), 2)
+
+
+def test_a_remote_row_is_counted_and_does_not_shrink_the_picture():
+    ax = unit_ball(np.r_[RING, [[1e160, 0]]]).plot()
+    assert ax.get_xlim()[1] < 2
+    assert "data (1 out of view)" in ax.get_legend_handles_labels()[1]

@@ -7,6 +7,7 @@ import pytest
 import trimesh
 
 from svml_theory import OCSVM, RBF, SVML, KPCASurface, Linear, Mesh, Surface
+from svml_theory._surface._level_set import Grid
 
 
 def ball(X, radius=1.0, centre=0.0):
@@ -184,3 +185,46 @@ def test_a_handful_of_rows(rows):
 def test_what_cannot_be_meshed_is_refused(d, options, message):
     with pytest.raises(ValueError, match=message):
         ball(np.eye(d)).mesh(**options)
+
+
+@pytest.mark.parametrize(("d", "apart", "radius"), [(2, 1e9, 1), (3, 200, 1), (3, 30, 0.02)])
+def test_shapes_far_apart_are_each_meshed_at_their_own_scale(d, apart, radius):
+    def nearer(Z, _):
+        return np.minimum(np.linalg.norm(Z, axis=1) - 1, np.linalg.norm(Z - apart, axis=1) - radius)[:, None]
+
+    X = np.r_[on_ball(d, 200), apart + radius * on_ball(d, 200, seed=1)]
+    mesh = Surface(nearer, np.eye(d)[:1], [1], 0, X).mesh()
+    assert (mesh.closed, mesh.n_pieces) == (True, 2)
+    assert mesh.size == pytest.approx(WHOLE[d] * (1 + radius ** (d - 1)), rel=2e-3)
+
+
+def test_a_long_thin_shape_askew_in_its_box():
+    along, rng = np.ones(3) / 3**0.5, np.random.default_rng(0)
+    pipe = lambda Z, _: ((Z**2).sum(axis=1) - (Z @ along) ** 2)[:, None]  # noqa: E731
+    X = rng.normal(size=(3000, 3))
+    X = X - np.outer(X @ along, along)
+    X = X / np.linalg.norm(X, axis=1, keepdims=True) + np.outer(100 * rng.random(3000), along)
+    mesh = Surface(pipe, [[1, 0, 0]], [1], -1, X).mesh()
+    assert mesh.n_pieces == 1 and mesh.size == pytest.approx(200 * np.pi, rel=0.02)
+
+
+@pytest.mark.parametrize(("d", "rows", "noise"), [(2, 500, 0.3), (3, 1500, 0.5)])
+def test_noise_that_carries_rows_past_the_ends_does_not_lengthen_the_mesh(d, rows, noise):
+    rng = np.random.default_rng(0)
+    X = 10 * rng.random((rows, d)) * (np.arange(d) > 0) + rng.normal(0, noise, (rows, d))
+    mesh = Surface(Linear(), np.eye(d)[:1], [1], 0, X).mesh()
+    assert mesh.n_pieces == 1
+    assert mesh.size ** (1 / (d - 1)) == pytest.approx(10, abs=noise)  # the rows reach four times as far
+
+
+@pytest.mark.parametrize("d", [2, 3])
+def test_neighbouring_cells_agree_whatever_the_signs(d):
+    rng = np.random.default_rng(0)
+
+    def signs(Z):
+        return np.where(np.abs(Z).max(axis=1) > 7.5, 1, rng.normal(size=len(Z)))[:, None]
+
+    grid = Grid(signs, np.full(d, -8), np.full(d, 8), 1.0)
+    mesh = grid.level_set(grid.survey())
+    assert mesh.closed and np.array_equal(mesh._oriented().cells, mesh.cells)
+    assert d == 2 or trimesh.Trimesh(mesh.vertices, mesh.cells, process=False).is_watertight

@@ -1,3 +1,4 @@
+import re
 import warnings
 
 import numpy as np
@@ -5,7 +6,7 @@ import pytest
 
 from svml_theory import RBF, SVML, SVMLC, AutoSVML, Linear, Polynomial, PoorFitWarning, Surface
 from svml_theory._support.synthetic import circle
-from svml_theory._surface import inspect
+from svml_theory._surface import inspect, mesh_problems, quality_of
 
 pytestmark = pytest.mark.filterwarnings("error::svml_theory.PoorFitWarning")
 
@@ -113,3 +114,78 @@ def test_a_refit_is_judged_afresh():
 def test_an_f_that_vanishes_everywhere_is_no_perfect_fit(shift):
     with pytest.warns(PoorFitWarning, match="f is constant"):
         assert SVML(kernel=Polynomial(3), shift=shift).fit(circle(60)).solution_.certificate.optimal
+
+
+def given(f, X):
+    return Surface(lambda Z, _: f(*Z.T)[:, None], np.eye(X.shape[1])[:1], [1], 0, X)
+
+
+@pytest.mark.parametrize(
+    ("f", "tangled"),
+    [
+        (lambda x, y: y, False),
+        (lambda x, y: y**2 - 0.25**2, True),
+        (lambda x, y: y * (y**2 - 0.35**2), True),
+        (lambda x, y: y - 0.4 * np.sin(6 * x), True),
+    ],
+    ids=["one strand", "two", "three", "a zigzag"],
+)
+def test_too_much_surface_among_the_rows(f, tangled):
+    X = np.c_[10 * u, 0 * u] + np.random.default_rng(0).normal(0, 0.3, (400, 2))
+    assert ["more than once" in problem for problem in inspect(given(f, X)).problems] == [True] * tangled
+
+
+def test_a_single_shift_that_doubles_a_circle_warns():
+    with pytest.warns(PoorFitWarning, match="more than once"):
+        assert SVML().fit(circle(200)).mesh().size > 1.9 * 2 * np.pi
+
+
+def test_a_small_part_that_was_lost():
+    X = np.r_[circle(600, noise=0.01), 0.2 * circle(40, noise=0.01) + [2, 0]]
+    (problem,) = inspect(unit_circle(X)).problems
+    assert re.fullmatch("a part with [5-7]% of the rows was lost", problem)  # from a sample of them
+
+
+def test_a_thinly_sampled_part_counts_by_its_size():
+    angles = np.pi * np.r_[u, 1 + np.linspace(0, 1, 30)]
+    X = np.c_[np.cos(angles), np.sin(angles)] + np.random.default_rng(0).normal(0, 0.005, (430, 2))
+    flattened = given(lambda x, y: np.hypot(x, np.where(y < 0, 1.3, 1) * y) - 1, X)
+    assert "of the shape" in inspect(flattened).problems[0]
+    assert not inspect(unit_circle(X)).problems
+
+
+@pytest.mark.parametrize("rows", [200, 10_000])
+def test_repeated_rows_count(rows):
+    surface = unit_circle(np.r_[circle(rows, noise=0.01), np.full((rows, 2), 0.1)])
+    quality = quality_of(surface, inspect(surface))
+    assert quality.far_share == pytest.approx(0.5, abs=0.02)
+    assert quality.mean_distance == pytest.approx((1 - 0.02**0.5) / 2, abs=0.02)
+    assert "misses 50% of the rows" in quality.problems[0]
+
+
+def test_a_background_is_no_fault_of_the_fit():
+    found = inspect(
+        unit_circle(np.r_[circle(450, noise=0.02), np.random.default_rng(0).uniform(-2, 2, (150, 2))])
+    )
+    assert found.far_share > 0.2 and not found.problems
+
+
+@pytest.mark.parametrize("d", [15, 50])
+def test_a_sphere_in_many_columns_is_a_hypersurface_and_a_cloud_is_not(d):
+    rng = np.random.default_rng(0)
+    cloud = rng.normal(size=(1000, d)) / d**0.5
+    shell = cloud / np.linalg.norm(cloud, axis=1, keepdims=True) + rng.normal(0, 0.01, cloud.shape)
+    problems = [
+        inspect(Surface(RBF(1), np.zeros((1, d)), [1], -np.exp(-0.5), X)).problems for X in (shell, cloud)
+    ]
+    assert not problems[0] and "filled cloud" in problems[1][0]
+
+
+def test_a_mesh_that_misses_the_rows(monkeypatch):
+    small = lambda x, y: np.minimum(np.hypot(x, y) - 1, np.hypot(x - 9, y) - 0.05)  # noqa: E731
+    surface = given(small, np.r_[circle(200, noise=0.01), 0.05 * circle(200, noise=0.01) + [9, 0]])
+    assert not quality_of(surface, inspect(surface)).poor
+    coarse = surface.mesh(resolution=5)
+    assert mesh_problems(surface, coarse) == ("the mesh misses 50% of the rows",)
+    monkeypatch.setitem(vars(surface), "_usual_mesh", coarse)
+    assert quality_of(surface, inspect(surface)).poor
