@@ -19,8 +19,10 @@ APART = (
 def empty_share(f: Smooth, footprint: Footprint, lines: int) -> float:
     """In the box round the rows, by length or area. NaN if no part of f = 0 is found there."""
     rows = footprint.thinned(1000)
-    longest = max(group.side for group in rows.groups(2 * REACH[2]))
-    groups = rows.groups(APART * longest / rows.unit)
+    longest, groups = rows.side, [rows]
+    if rows.rows.shape[1] <= 3:  # in more columns the share decides nothing, and groups are slow to find
+        longest = max(group.side for group in rows.groups(2 * REACH[2]))
+        groups = rows.groups(APART * longest / rows.unit)
     shares = [(group, round(lines * len(group) / len(rows))) for group in groups]
     points = np.vstack([_crossings(f, group, count) for group, count in shares])
     if not len(points):

@@ -35,7 +35,7 @@ class Footprint:
     background : array of shape (n,)
         The chance that the row is a stray.
     weights : array of shape (n,)
-        How often the row is repeated.
+        In proportion to how often the row is repeated.
     dimension : int
     filled : bool
         Whether the rows are a cloud, with no manifold in it.
@@ -54,27 +54,23 @@ class Footprint:
         cls, X: Array, dimension: int, model: RowModel | None = None, weights: Array | None = None
     ) -> "Footprint":
         """Of rows to which a set of this dimension was fitted. Unless their model is given, it is made."""
+        distinct, label = np.unique(
+            sample(X, MOST_ROWS) if weights is None else X, axis=0, return_inverse=True
+        )
+        drawn, weights = _drawn(np.bincount(label.ravel(), weights).astype(float), MOST_ROWS)
+        rows = distinct[drawn]
         if model is None:
-            X = sample(X, 10 * MOST_ROWS)  # enough to count the repeats
-            model = describe(X, most=MOST_ROWS)
+            # Every fit is judged, and in many dimensions more rows would cost much and show little more.
+            most = MOST_ROWS if dimension <= 2 else 400 if shows(len(rows), dimension) else 20
+            model = describe(rows, most=most)
             if dimension != model.dimension and dimension in model.plausible:
-                model = describe(X, dimension, MOST_ROWS)
-        # The model has a sample of the distinct rows. Any other that outweighs one of those joins them.
-        rows, label = np.unique(np.vstack([model.rows, X]), axis=0, return_inverse=True)
-        known, label = np.split(label.ravel(), [len(model.rows)])
-        weights = np.bincount(label, weights, len(rows)).astype(float)
-        share = len(known) / np.count_nonzero(weights)
-        heavy = share * weights > np.median(weights[known])
-        others = np.setdiff1d(np.flatnonzero(heavy), known)
-        like = np.r_[np.arange(len(known)), nearest_of(model.rows, rows[others], model.scale)[1]]
+                model = describe(rows, dimension, most)
+        gaps, like = nearest_of(model.rows, rows, model.scale)
+        background = model.background[like]
+        if (unseen := gaps > 0).any() and not model.filled:
+            background[unseen] = model.background_chance(rows[unseen])
         return cls(
-            np.vstack([model.rows, rows[others]]),
-            _radii(model)[like],
-            model.noise[like],
-            np.r_[model.background, model.background_chance(rows[others]) if len(others) else []],
-            (weights * np.where(heavy, share, 1))[np.r_[known, others]],
-            model.dimension,
-            model.filled,
+            rows, _radii(model)[like], model.noise[like], background, weights, model.dimension, model.filled
         )
 
     def __getitem__(self, chosen: Mask | Indices) -> "Footprint":
@@ -116,12 +112,8 @@ class Footprint:
 
     def probes(self, most: int) -> tuple["Footprint", Array]:
         """Some rows, drawn in proportion to their weights, and the share of all that each stands for."""
-        if len(self) <= most:
-            return self, self.weights / self.weights.sum()
-        order = np.random.default_rng(0).permutation(len(self))
-        ends = np.cumsum(self.weights[order]) / self.weights.sum()
-        drawn, counts = np.unique(np.searchsorted(ends, (np.arange(most) + 0.5) / most), return_counts=True)
-        return self[order[drawn]], counts / most
+        drawn, weights = _drawn(self.weights, most)
+        return self[drawn], weights / weights.sum()
 
     def pairs(self, radii: float) -> tuple[Indices, Indices]:
         """The rows i < j of which one is within so many of the other's radii."""
@@ -145,6 +137,21 @@ class Footprint:
         kept, owner = np.unique(self.net(apart / 4), return_inverse=True)
         labels = components(len(kept), *replace(self, radii=apart)[kept].pairs(1.5))[owner]
         return [self[labels == label] for label in range(labels.max() + 1)]
+
+
+def shows(rows: int, dimension: int) -> bool:
+    """Whether so many rows can show a manifold of this dimension, at less cost than a fit."""
+    return dimension <= 2 or 3 * dimension < min(rows, 300)
+
+
+def _drawn(weights: Array, most: int) -> tuple[Indices, Array]:
+    """A systematic sample, which cannot miss a heavy row, and its weights."""
+    if len(weights) <= most:
+        return np.arange(len(weights)), weights
+    order = np.random.default_rng(0).permutation(len(weights))
+    hits = np.searchsorted(np.cumsum(weights[order]), (np.arange(most) + 0.5) / most * weights.sum())
+    drawn, counts = np.unique(order[hits], return_counts=True)
+    return drawn, counts.astype(float)
 
 
 def _radii(model: RowModel) -> Array:

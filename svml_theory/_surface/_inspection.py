@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._support import Array, Mask, background, spread
+from ._footprint import shows
 from ._mesh import Mesh
 from ._projection import dot, nearest_of, norm, quietly, settled
 from ._surface import Surface
@@ -84,7 +85,7 @@ def _no_fit(fit: ZeroSet) -> str | None:
         anywhere = np.vstack([rows.core.thinned(30).rows, background(rows.core.rows, 30)])
         if np.ptp(fit(anywhere)) <= CONSTANT * abs(fit.intercept):
             return "f is constant, so it defines no surface"
-    if k > 2 and len(rows) < 3 * (k + 1):
+    if not shows(len(rows), k):
         return f"{len(rows)} rows cannot show a {shape} in {d} dimensions"
     if rows.filled:
         return f"the rows form a filled cloud, and seem to lie on no {shape}"
