@@ -53,7 +53,7 @@ def _vacuous(name: str, conclusion: Formula, statement: Statement, example: Valu
         if truth(in_every_row(never), example) is False:
             continue
         denial = replace(statement, conclusions=[~premise])
-        if search(statement.assumptions, statement.written, never):
+        if search(statement, [never]):
             continue
         if all(map(impossible_form, denial.goals()[-1:])):
             yield Weakness("vacuous", f"{name} says nothing where {premise}, for that never holds")

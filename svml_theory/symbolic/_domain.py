@@ -1,10 +1,9 @@
 """Where a formula is defined. A proof must show this of what it concludes."""
 
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-from ._nodes import Node
+from ._nodes import Node, distinct
 from ._polynomials import Atom
 from ._terms import COMPARISONS, Formula, all_of, implies
 from ._vectors import is_square
@@ -28,12 +27,6 @@ def as_assumed(condition: Formula) -> Formula:
     if condition.operation in COMPARISONS:
         return strictly(condition)
     return condition.rebuilt(*map(as_assumed, condition.operands))
-
-
-def distinct(conditions: Iterable[Formula], known: Iterable[Formula] = ()) -> list[Formula]:
-    """Each of the conditions once, but for those that are known."""
-    keys = {condition.key for condition in known}
-    return list({condition.key: condition for condition in conditions if condition.key not in keys}.values())
 
 
 @lru_cache(maxsize=2**15)

@@ -11,6 +11,7 @@ from ._encoding import Encoding
 from ._expansion import combination
 from ._frames import Frame, atoms_in, vectors_in
 from ._nodes import nodes
+from ._polynomials import Atom
 from ._sums import in_every_row, total
 from ._terms import Formula, Term, all_of, implies
 from ._vectors import Vector, is_square
@@ -23,13 +24,14 @@ class Obligation(Sequence[Goal]):
     variables, which keeps the degree low. In the last, vectors have coordinates, which loses nothing.
     """
 
-    def __init__(self, name: str, facts: Sequence[Formula], claim: Formula) -> None:
-        self.name = name
+    def __init__(self, name: str, facts: Sequence[Formula], claim: Formula, place: int | None = None) -> None:
+        self.name, self.facts, self.claim = name, facts, claim
+        self.place = place  # how many steps come before it; None if it may use none
         self._conditions = [*map(in_every_row, facts), ~in_every_row(claim)]
         self._goals: dict[bool, Goal] = {}
 
     def __len__(self) -> int:
-        return 2 if self._vectors else 1
+        return 2 if self.vectors else 1
 
     def __getitem__(self, position: Any) -> Any:
         in_coordinates = range(len(self))[position] == len(self) - 1
@@ -40,16 +42,17 @@ class Obligation(Sequence[Goal]):
 
     @cached_property
     def in_coordinates(self) -> Encoding:
-        return self._encoding(Frame(self._vectors))
+        return self._encoding(Frame(self.vectors))
 
     @cached_property
-    def _atoms(self) -> list[Any]:
+    def atoms(self) -> list[Atom]:
+        """Its inner products and sums."""
         sides = (side for clause in clauses(self._conditions) for side in compared(clause))
         return atoms_in(Term("dot", side, side) if isinstance(side, Vector) else side for side in sides)
 
     @cached_property
-    def _vectors(self) -> list[Vector]:
-        return vectors_in(self._atoms, self._conditions)
+    def vectors(self) -> list[Vector]:
+        return vectors_in(self.atoms, self._conditions)
 
     def _encoding(self, frame: Frame) -> Encoding:
         *facts, denied = self._conditions
@@ -57,8 +60,8 @@ class Obligation(Sequence[Goal]):
         if frame.vectors:  # no square is negative in coordinates; to say so shortens a root's definition
             squares = [part.operands[0] for part in squares if part.operation == "sqrt"]
         known = [in_every_row(implies(all_of(needs(part)), part >= 0)) for part in squares if is_square(part)]
-        first: list[Clause] = [] if frame.vectors else [(">=", Term("dot", v, v)) for v in self._vectors]
-        first += [(">=", total(1) - 1)] * (total(1).key in self._atoms)
+        first: list[Clause] = [] if frame.vectors else [(">=", Term("dot", v, v)) for v in self.vectors]
+        first += [(">=", total(1) - 1)] * (total(1).key in self.atoms)
         return Encoding([*first, *map(self._in_numbers, clauses([*facts, *known, denied]))], frame)
 
     def _in_numbers(self, clause: Clause) -> Clause:
@@ -69,6 +72,6 @@ class Obligation(Sequence[Goal]):
         if not isinstance(vector := operands[0], Vector):
             return clause
         if kind == "=":
-            return "and", *(("=", Term("dot", vector, other)) for other in self._vectors)
+            return "and", *(("=", Term("dot", vector, other)) for other in self.vectors)
         parts = (("!=", Term("dot", vector, part)) for _, part in combination(vector))
         return "and", (">", Term("dot", vector, vector)), ("or", *parts)

@@ -131,6 +131,12 @@ def nodes(roots: Iterable[Node], *, into_sums: bool = True) -> Iterator[Node]:
             stack += node.children[::-1] if into_sums or node.operation != "sum" else []
 
 
+def distinct(given: Iterable[Any], known: Iterable[Node] = ()) -> list[Any]:
+    """Each of the nodes once, but for those that are known."""
+    keys = {node.key for node in known}
+    return list({node.key: node for node in given if node.key not in keys}.values())
+
+
 def variables(roots: Iterable[Node]) -> list[Node]:
     """The named numbers and vectors, from left to right."""
     return [node for node in nodes(roots) if node.operation in ("real", "vector")]

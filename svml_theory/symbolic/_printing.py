@@ -180,6 +180,10 @@ class Writer:
     def _multiplied(self, left: Any, right: Any) -> Written:
         if left.key == "(number 0)" and right.operation != "number" and type(right) is not type(left):
             return "0", ATOM  # the zero vector
+        if left.key == right.key:
+            return self._raised(self.of(left, ATOM), 2), POWER
+        if "(number 1)" in (left.key, right.key):
+            return self.written(right if left.key == "(number 1)" else left)
         last, binds = self.written(right)
         if binds != SUM and binds < (DOT if left.operation == "number" else TIMES):
             last, binds = self._form("()", last), ATOM

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from ._certificates import Goal, find
 from ._controls import Weakness, weaknesses
-from ._domain import strictly
-from ._evaluation import exactly
+from ._domain import needs, strictly
+from ._evaluation import exactly, truth
 from ._goals import Obligation
+from ._hints import helpful_steps
 from ._solving import impossible_form
 from ._statement import Statement, Step
-from ._sums import added_up, in_every_row, indices_of, total
-from ._terms import Formula, all_of, formula, term
+from ._sums import in_every_row
+from ._terms import Formula, all_of, formula, implies, term
 from ._values import Values, as_text, checked
 from ._witnesses import meets, search
 
@@ -107,13 +109,11 @@ class Proof:
 
     def add_up(self, comparison: Formula, index: str | None = None) -> None:
         """A step that is proved for every row, and then summed over its indices, or over those named."""
-        indices = indices_of(formula(comparison), index)
-        self.statement.steps.append(Step("add up", comparison, added_up(comparison, indices)))
+        self.statement.steps.append(Step.add_up(formula(comparison), index))
 
     def bound_by_total(self, summand: Any) -> None:
         """A step that proves ``summand >= 0`` for every row, and then uses ``summand <= total(summand)``."""
-        own = term(summand)
-        self.statement.steps.append(Step("bound", own >= 0, (own >= 0) & (own <= total(own))))
+        self.statement.steps.append(Step.bound(term(summand)))
 
     def conclude(self, *conditions: Formula) -> None:
         """Add what the statement asserts."""
@@ -121,28 +121,31 @@ class Proof:
 
     def goals(self) -> list[Obligation]:
         """All that the proof rests on. Each is a sequence of polynomial goals, of which one must be shown."""
-        if not self.statement.conclusions:
-            raise ValueError("the statement concludes nothing: call proof.conclude(...)")
-        return self.statement.goals()
+        return self._checked().goals()
 
     def decide(self, *, controls: bool = True, certify: Certify | None = None) -> Decision:
         """Prove the statement and run the controls, or refute it.
 
         Z3 is asked about each of the `goals`, and a short search then looks for a certificate. In place of
         that search, ``certify(goal)`` may say whether it has checked one; if it has, Z3 is not asked.
+        Without `certify`, simple steps about sums are added to the proof where it is stuck.
         """
-        statement, obligations = self.statement, self.goals()
+        statement, uncertified = self._checked(), list[Goal]()
         example = None if self.example is None else checked(self.example, statement.written)
-        stuck, uncertified = _attempt(obligations, certify)
-        if stuck:
-            found = search(statement.assumptions, statement.written, strictly(all_of(statement.conclusions)))
-            return self._undecided(f"Z3 could not show {stuck}") if found is None else self.replay(found)
+        for obligation in statement.goals():
+            if certify is not None and certify(obligation):
+                continue
+            if (goal := impossible_form(obligation)) is None:
+                return self._stuck_at(obligation, controls, certify)
+            uncertified.append(goal)
         if example is None:
-            example = search(statement.assumptions, statement.written)
+            example = search(statement)
         elif not meets(statement.assumptions, example):
             return self._undecided("the example does not meet the assumptions:", example)
         if example is None or not meets(statement.assumptions, example):
-            return self._undecided("no values were found that meet the assumptions; they may conflict")
+            return self._undecided(
+                "no values were found that meet the assumptions; they may conflict, or need for_example"
+            )
         if not exactly(in_every_row(all_of(statement.conclusions)), example):
             raise RuntimeError(f"the prover is at fault: what it proved is false at {as_text(example)}")
         certified = not uncertified or (
@@ -153,18 +156,42 @@ class Proof:
 
     def replay(self, values: Values) -> Decision:
         """Judge a counterexample in exact arithmetic, without Z3."""
-        self.goals()  # for its checks
-        values = checked(values, self.statement.written)
-        if not meets(self.statement.assumptions, values):
-            return self._undecided(
-                "the counterexample does not meet the assumptions, or leaves one undefined:", values
-            )
+        values = checked(values, self._checked().written)
+        for number, assumption in enumerate(self.statement.assumptions, 1):
+            if (holds := truth(in_every_row(assumption), values)) is None:
+                return self._undecided(
+                    f"say whether assumption {number} is meant to hold where it is undefined, as at", values
+                )
+            if not holds:
+                return self._undecided("the counterexample does not meet the assumptions:", values)
         try:
             if exactly(in_every_row(all_of(self.statement.conclusions)), values):
                 return self._undecided("the counterexample meets the conclusion:", values)
         except ArithmeticError as error:
             return self._undecided(f"an assumption is missing, for {error} at", values)
         return Decision("refuted", witness=values, statement=repr(self))
+
+    def _stuck_at(self, stuck: Obligation, controls: bool, certify: Certify | None) -> Decision:
+        """Look for a counterexample, or for the steps that are missing."""
+        statement = self.statement
+        conclusion = all_of(statement.conclusions)
+        where_defined = implies(all_of(needs(conclusion)), conclusion)
+        refuting = partial(
+            search, statement, [where_defined, strictly(conclusion)][: 1 + bool(needs(conclusion))]
+        )
+        found = refuting(rounds=1)
+        if found is None and certify is None and stuck.place is not None and (steps := helpful_steps(stuck)):
+            statement.steps[stuck.place : stuck.place] = steps
+            return self.decide(controls=controls)
+        if found is None and (found := refuting()) is None:
+            return self._undecided(f"Z3 could not show {'that ' * ('defined' in stuck.name)}{stuck.name}")
+        return self.replay(found)
+
+    def _checked(self) -> Statement:
+        if not self.statement.conclusions:
+            raise ValueError("the statement concludes nothing: call proof.conclude(...)")
+        self.statement.check_names()
+        return self.statement
 
     def _undecided(self, reason: str, values: Values | None = None) -> Decision:
         return Decision("undecided", reason, values or {}, statement=repr(self))
@@ -176,21 +203,8 @@ class Proof:
         return self.statement._repr_latex_()
 
 
-def _attempt(obligations: Iterable[Obligation], certify: Certify | None) -> tuple[str | None, list[Goal]]:
-    """The first obligation that is not shown, and the goals that only Z3 has shown."""
-    uncertified: list[Goal] = []
-    for obligation in obligations:
-        if certify is None or not certify(obligation):
-            if (goal := impossible_form(obligation)) is None:
-                return (
-                    f"that {obligation.name}" if "defined" in obligation.name else obligation.name,
-                    uncertified,
-                )
-            uncertified.append(goal)
-    return None, uncertified
-
-
 def entails(assumptions: Iterable[Formula], conclusion: Formula) -> bool:
     """Whether a short try of Z3 shows the conclusion. It does so for any, if the assumptions conflict."""
     statement = Statement([*map(formula, assumptions)], conclusions=[formula(conclusion)])
+    statement.check_names()
     return all(impossible_form(obligation, rounds=1) for obligation in statement.goals())

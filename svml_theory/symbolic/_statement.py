@@ -1,21 +1,35 @@
 """A statement with the steps of its proof, and the obligations that they come to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ._domain import as_assumed, distinct, needs
+from ._domain import as_assumed, needs
 from ._goals import Obligation
-from ._nodes import Node, nodes, variables
+from ._nodes import Node, distinct, nodes, variables
 from ._printing import latex, text
-from ._sums import in_every_row
-from ._terms import Formula, all_of, conjuncts, implies
+from ._sums import added_up, in_every_row, indices_of, total
+from ._terms import Formula, Term, all_of, conjuncts, implies
 
 
 @dataclass(frozen=True, eq=False)
 class Step:
+    """What is shown for every row, and what follows from that."""
+
     verb: str
     shown: Formula
-    gained: Formula  # which follows from that
+    gained: Formula
+
+    @classmethod
+    def add_up(cls, comparison: Formula, index: str | None = None) -> "Step":
+        return cls("add up", comparison, added_up(comparison, indices_of(comparison, index)))
+
+    @classmethod
+    def bound(cls, summand: Term) -> "Step":
+        return cls("bound", summand >= 0, (summand >= 0) & (summand <= total(summand)))
+
+    @property
+    def facts(self) -> list[Formula]:
+        return [*needs(self.shown), self.gained]
 
 
 @dataclass(eq=False, repr=False)
@@ -29,15 +43,14 @@ class Statement:
 
     def goals(self) -> list[Obligation]:
         """All that the proof rests on. Each is a sequence of goals, of which one must be shown."""
-        self.check_names()
         found, facts = [], self._facts()
         for number, lemma in enumerate(self.lemmas, 1):
             found.append(Obligation(f"recalled fact {number}", needs(lemma), lemma))
         for number, step in enumerate(self.steps, 1):
-            found += _to_show(f"step {number}", facts, step.shown)
-            facts = distinct([*facts, *needs(step.shown), step.gained])
+            found += to_show(f"step {number}", facts, step.shown, number - 1)
+            facts = distinct([*facts, *step.facts])
         for number, conclusion in enumerate(self.conclusions, 1):
-            found += _to_show(f"conclusion {number}", facts, conclusion)
+            found += to_show(f"conclusion {number}", facts, conclusion, len(self.steps))
         return found
 
     def _facts(self) -> list[Formula]:
@@ -84,13 +97,12 @@ def _for_every(condition: Node) -> str:
     return f", for every {', '.join(sorted(condition.indices))}" if condition.indices else ""
 
 
-def _to_show(name: str, facts: list[Formula], claim: Formula) -> Iterator[Obligation]:
+def to_show(name: str, facts: Sequence[Formula], claim: Formula, place: int = 0) -> Iterator[Obligation]:
     """That the claim is defined, and then that it holds."""
     new = distinct(needs(claim), facts)
-    if any(node.operation == "every" for node in nodes(new)):  # each needs a row of its own
-        yield from (
-            Obligation(f"{name} is defined ({k + 1})", facts + new[:k], new[k]) for k in range(len(new))
-        )
+    if any(node.operation == "every" for node in nodes(new)):  # each would need a row of its own
+        for k, need in enumerate(new):
+            yield Obligation(f"{name} is defined (part {k + 1})", [*facts, *new[:k]], need, place)
     elif new:
-        yield Obligation(f"{name} is defined", facts, all_of(new))
-    yield Obligation(name, facts + new, claim)
+        yield Obligation(f"{name} is defined", facts, all_of(new), place)
+    yield Obligation(name, [*facts, *new], claim, place)

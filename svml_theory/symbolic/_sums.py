@@ -4,6 +4,7 @@ All that a proof knows of sums is that they are linear and can be taken in any o
 comparison which holds in every row holds for the sums. So it cannot depend on n.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -73,15 +74,17 @@ def in_every_row(condition: Formula) -> Formula:
     return condition
 
 
-def written_out(node: Any, n: int) -> Any:
-    """The node for exactly n rows, with each sum as its n terms."""
+def written_out(node: Any, rows: Sequence[int]) -> Any:
+    """The node with each sum as its terms. The rows are given by their numbers, which may repeat."""
     if not isinstance(node, Node) or not node.children:
         return node
     if node.operation not in BINDERS:
-        return node.rebuilt(*(written_out(operand, n) for operand in node.operands))
-    index, body = node.operands[0], written_out(node.operands[1], n)
-    each = [renamed(body, {index: row}) for row in range(n)]
-    return all_of(each) if node.operation == "every" else type(node)("+", *each)
+        return node.rebuilt(*(written_out(operand, rows) for operand in node.operands))
+    index, body = node.operands[0], written_out(node.operands[1], rows)
+    each = [(count, renamed(body, {index: row})) for row, count in Counter(rows).items()]
+    if node.operation == "every":
+        return all_of(own for _, own in each)
+    return type(node)("+", *(count * own for count, own in each))
 
 
 def substitute(node: Any, replacements: Iterable[tuple[Any, Any]]) -> Any:

@@ -67,19 +67,21 @@ def _number(name: str, value: Any) -> Any:
     raise ValueError(f"{name} needs real numbers, such as 2, Fraction(1, 3) or sympy.sqrt(2), not {value!r}")
 
 
-def found_by(query: Query, obligation: Obligation, written: Sequence[Node], rows: int) -> dict[str, Any]:
-    """Z3's values for an obligation written out for so many rows, in as few dimensions as they need."""
+def found_by(
+    query: Query, obligation: Obligation, written: Sequence[Node], rows: Sequence[int]
+) -> dict[str, Any]:
+    """Z3's values for an obligation written out for these rows, in as few dimensions as they need."""
     frame = obligation.in_coordinates.frame
     vectors = {
         vector.operands[0]: [query.value(str(x.operands[0])) for x in own]
         for vector, own in zip(frame.vectors, frame.coordinates, strict=True)
     }
     axes = sorted({axis for own in vectors.values() for axis, x in enumerate(own) if x != 0}) or [0]
-    values: dict[str, Any] = {ROWS: rows} if rows else {}
+    values: dict[str, Any] = {ROWS: len(rows)} if rows else {}
     for variable in variables(written):
         symbol = variable.operands[0]
         each = []
-        for own in [symbol._replace(index=row) for row in range(rows)] if variable.indices else [symbol]:
+        for own in [symbol._replace(index=row) for row in rows] if variable.indices else [symbol]:
             coordinates = dict(enumerate(vectors.get(own, ())))
             is_vector = variable.operation == "vector"
             each.append(
