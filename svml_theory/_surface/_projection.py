@@ -98,6 +98,7 @@ class Projector:
             offset = X[rows] - Z
             pull = along(offset)
             pull_size, rounding = norm(pull), 4e-16 * np.abs(Z.T, order="C").max(axis=0)
+            rounding = np.minimum(rounding, length)  # or a remote row would be on the surface, to rounding
             done = (np.abs(height) <= ON_SURFACE * length + rounding) & (
                 pull_size <= (PERPENDICULAR + rounding / length) * (length + norm(offset))
             )

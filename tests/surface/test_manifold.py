@@ -155,16 +155,16 @@ def test_a_jacobian_of_the_wrong_rank_is_reported():
 
 
 def test_a_remote_row_breaks_nothing():
-    X = np.r_[noisy(ring(TURN * u[:200])), [[1e160, 0, 0]]]
     f = [Surface(RBF(3), [axis, -axis], [1, -1], 1e-3) for axis in np.diag([0.0, 1, 1])]
-    for fit, rows in [
-        (Manifold(f, 1, X * [1, 0.01, 1]), X),
-        (Surface(RBF(1), [[0, 0]], [1], -0.6, X[:, :2]), X[:, :2]),
-    ]:
-        assert not fit.project(rows).distance[-1] < 1e159
-        assert np.isfinite(fit.coordinates(rows)).all()
-        assert 1.9 < fit.mesh().size < 6.4
-        assert inspect(fit).far_share < 0.01
+    line = Manifold(f, 1, np.r_[noisy(np.outer(u[:200], [2, 0, 0])), [[1e160, 0, 0]]])
+    circle = Surface(
+        RBF(1), [[0, 0]], [1], -np.exp(-0.5), np.r_[noisy(ring(TURN * u[:200]))[:, :2], [[1e160, 0]]]
+    )
+    for fit, length in [(line, 2), (circle, TURN)]:
+        assert not fit.project(fit.X).distance[-1] < 1e159
+        assert np.isfinite(fit.coordinates(fit.X)).all()
+        assert fit.mesh().size == pytest.approx(length, rel=0.03)
+        assert inspect(fit).far_share < 0.02
 
 
 def test_a_curve_of_many_columns_in_its_files(tmp_path):
