@@ -7,7 +7,7 @@ import sysconfig
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,11 +16,11 @@ __tracebackhide__ = True  # pytest shows the check's own lines
 LIBRARIES = tuple({sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")})
 
 
-class Lines(NamedTuple):
-    """Of a source file."""
+class Places(NamedTuple):
+    """In a source file."""
 
-    asserting: set[int]  # an assert, or an `if` that can end in a failure
-    returning_true: set[int]  # whatever the case is
+    asserting: dict[int, int]  # by line, the column of an assert, or of an `if` that can end in a failure
+    returning_true: set[int]  # the lines that do so whatever the case is
 
 
 def require(result: Any) -> None:
@@ -48,10 +48,12 @@ def reaches_an_assertion(body: Callable[..., Any], *arguments: Any) -> bool:
         code = frame.f_code
         if reached:
             return None
-        if event == "call":  # of evidence.close, say, or numpy.testing.assert_allclose
-            reached = code.co_name.lstrip("_").startswith("assert") and code is not own
-            return trace if code is own or _is_the_users(frame) else None
-        reached = event == "line" and frame.f_lineno in _lines(code.co_filename).asserting
+        if event == "call":
+            if code is own or _is_the_users(frame):
+                return trace
+            reached = code.co_name.lstrip("_").startswith("assert")  # as behind evidence.close, or NumPy's
+            return None
+        reached = event in ("line", "opcode") and _is_asserting(frame)
         last_line = frame.f_lineno if code is own else last_line
         return trace
 
@@ -62,7 +64,7 @@ def reaches_an_assertion(body: Callable[..., Any], *arguments: Any) -> bool:
         sys.settrace(previous)
     require(result)
     if own and result is not None and np.size(result):
-        return reached or last_line not in _lines(own.co_filename).returning_true
+        return reached or last_line not in _places(own.co_filename).returning_true
     return reached
 
 
@@ -73,21 +75,31 @@ def _is_the_users(frame: FrameType) -> bool:
     )
 
 
+def _is_asserting(frame: FrameType) -> bool:
+    """Whether the next instruction is part of an assertion. Its line may hold the premise too."""
+    start = _places(frame.f_code.co_filename).asserting.get(frame.f_lineno)
+    frame.f_trace_opcodes = start is not None
+    return start is not None and (_positions(frame.f_code)[frame.f_lasti // 2][2] or 0) >= start
+
+
 @cache
-def _lines(file: str) -> Lines:
-    lines = Lines(set(), set())
+def _positions(code: CodeType) -> list[Any]:
+    return list(code.co_positions())
+
+
+@cache
+def _places(file: str) -> Places:
+    places = Places({}, set())
     with suppress(SyntaxError):
         for node in ast.walk(ast.parse("".join(linecache.getlines(file)))):
-            if isinstance(node, ast.Assert) and not isinstance(
-                node.test, ast.Constant | ast.Tuple | ast.GeneratorExp
-            ):
-                lines.asserting.update(range(node.lineno, (node.end_lineno or node.lineno) + 1))
+            if isinstance(node, ast.Assert) and not isinstance(node.test, ast.Tuple | ast.GeneratorExp):
+                places.asserting[node.test.lineno] = node.col_offset  # those two are always true
             elif isinstance(node, ast.If) and any(map(_fails, node.body + node.orelse)):
-                lines.asserting.add(node.test.lineno)
+                places.asserting[node.test.lineno] = node.col_offset
             elif isinstance(node, ast.Return) and ast.unparse(node) == "return True":
-                lines.returning_true.add(node.lineno)
-    return lines
+                places.returning_true.add(node.lineno)
+    return places
 
 
 def _fails(statement: ast.stmt) -> bool:
-    return ast.unparse(statement).startswith(("raise AssertionError", "assert False", "return False"))
+    return ast.unparse(statement).startswith(("raise AssertionError", "return False"))

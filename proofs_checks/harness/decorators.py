@@ -46,6 +46,8 @@ def theorem(write: Write) -> Test:
         if vacuous := [weakness.text for weakness in decision.weaknesses if weakness.kind == "vacuous"]:
             raise Vacuous("; ".join(vacuous))
         evidence.findings += [weakness.text for weakness in decision.weaknesses]
+        if decision.weaknesses and not evidence.profile.conjecture:
+            raise AssertionError("; ".join(evidence.findings))
 
     return _test(write, Check("theorem", _text(write), None, run, write))
 

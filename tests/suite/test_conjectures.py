@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import strategies as st
 
 from proofs_checks import for_all, for_all_solved, instances
 from proofs_checks.harness.evidence import CONJECTURE, Evidence, Profile, Undecided
@@ -15,10 +16,13 @@ from svml_theory import RBF, Instance, Polynomial, Shift, solve
 
 
 def judged(strategy, claim, **profile):
-    @for_all_solved(strategy)
     def conjecture(solution, evidence):
         assert claim(solution)
 
+    return outcome_for(for_all_solved(strategy)(conjecture), **profile)
+
+
+def outcome_for(conjecture, **profile):
     evidence, error = Evidence(replace(CONJECTURE, **profile)), None
     try:
         conjecture.check.run(evidence)
@@ -73,6 +77,92 @@ def test_a_true_conjecture_says_how_hard_it_was_tried():
     outcome = judged(instances(), lambda solution: solution.w_norm > 0, solved_cases=20)
     assert outcome.status == "passed"
     assert "20 certified solutions with 1 to" in outcome.search
+
+
+def returns_its_truth(number, evidence):
+    return np.float64(number) < 7
+
+
+def returns_true_past_its_premise(number, evidence):
+    if number < 100:
+        return True
+    return number < 0
+
+
+def asserts_past_its_premise(number, evidence):
+    if number > 100:
+        assert number < 0
+
+
+def asserts_on_the_line_of_its_premise(number, evidence):
+    if number > 100: assert number < 0  # fmt: skip  # noqa: E701
+
+
+def asserts_in_a_helper(number, evidence):
+    asserts_past_its_premise(-number, evidence)
+    if number < 3:
+        positive(number + 1)
+
+
+def positive(number):
+    assert (
+        number > 0
+    )  # fmt: skip
+
+
+def compares_sometimes(number, evidence):
+    if number < 2:
+        evidence.close(number, number, tol=0)
+    if number > 7:
+        np.testing.assert_equal(number, number)
+
+
+def raises_if_it_is_false(number, evidence):
+    if number > 100:
+        raise AssertionError
+
+
+def yields(number, evidence):
+    yield
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "told"),
+    [
+        (returns_its_truth, "failed", "returned False"),
+        (returns_true_past_its_premise, "undecided", "none of its 10 cases"),
+        (asserts_past_its_premise, "undecided", "none of its 10 cases"),
+        (asserts_on_the_line_of_its_premise, "undecided", "none of its 10 cases"),
+        (asserts_in_a_helper, "passed", "10 cases; 3 reached"),
+        (compares_sometimes, "passed", "10 cases; 4 reached"),
+        (raises_if_it_is_false, "passed", "10 cases; 10 reached"),
+        (lambda number, evidence: number < 10, "passed", "10 cases; 10 reached"),
+        (lambda number, evidence: number, "error", "return True or False"),
+        (yields, "error", "not a generator"),
+    ],
+)
+def test_only_a_case_that_reaches_an_assertion_counts(body, status, told):
+    outcome = outcome_for(for_all(st.just(0), *range(1, 10))(body), cases=1)
+    assert outcome.status == status
+    assert told in (outcome.reason or outcome.search)
+
+
+def test_a_tolerance_is_relative_but_for_small_numbers():
+    evidence = Evidence()
+    evidence.close([271996.75207209, 1e-9], [271996.75207072, 0], tol=1e-6)
+    evidence.at_most([271996.75207209, 5], [271996.75207072, math.inf], tol=1e-6)
+    assert evidence.largest_error == pytest.approx(1e-9)
+    with pytest.raises(AssertionError, match=r"0\.002 exceeds 0 by 0\.002"):
+        evidence.at_most([1e9, 0.002], [1e9, 0], tol=1e-6)
+    with pytest.raises(AssertionError, match="f: 1000001 differs from 1000000 by 1"):
+        evidence.close(1e6 + 1, 1e6, tol=1e-5, scale=1, what="f")
+
+
+@pytest.mark.parametrize("compare", [Evidence().close, Evidence().at_most])
+@pytest.mark.parametrize("pair", [(math.nan, 0), (0, math.nan), (math.inf, 1), (1, -math.inf)])
+def test_no_tolerance_covers_what_is_not_finite(compare, pair):
+    with pytest.raises(AssertionError):
+        compare(*pair, tol=1)
 
 
 def test_rounding_is_no_counterexample():

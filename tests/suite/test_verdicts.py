@@ -13,9 +13,10 @@ import proofs_checks
 import svml_theory
 from proofs_checks.claims import CLAIMS
 from proofs_checks.harness import latex, report, verdicts
-from proofs_checks.harness.decorators import checks_in
-from proofs_checks.harness.evidence import Evidence, Profile
+from proofs_checks.harness.decorators import checks_in, theorem
+from proofs_checks.harness.evidence import CONJECTURE, Evidence, Profile
 from proofs_checks.harness.outcomes import outcome_of
+from svml_theory.symbolic import implies, reals
 
 SUITE = Path(proofs_checks.__file__).parent
 RELEASED_KEYS = {"id", "verdict", "basis", "note", "cases", "largest_error", "from_slides", "findings"}
@@ -110,10 +111,56 @@ def test_the_text_lists_the_statements_on_request():
     assert "As printed" not in "\n".join(report.lines(document, statements=False))
 
 
+def test_a_proof_that_nothing_fits_refutes_what_is_printed():
+    def verdict(basis):
+        return verdicts.earned_verdict([{"text": "Not as printed: none.", "basis": basis}], from_slides=True)
+
+    assert [*map(verdict, ("proved", "tested", "refuted"))] == ["fails", None, None]
+
+
+x, y = reals("x y")
+
+
+@pytest.mark.parametrize(
+    ("assumed", "concluded", "verdict"),
+    [
+        (x >= 1, x**2 >= 1, "holds"),
+        (y > 0, x**2 >= 0, "conservative"),
+        (x >= 1, implies(x < 0, x == 7), "vacuous"),
+        (x >= 1, x**2 > 1, "fails"),
+    ],
+    ids=range(4),
+)
+def test_a_users_statement_holds_only_if_its_controls_pass(assumed, concluded, verdict):
+    @theorem
+    def statement(proof):
+        proof.let(assumed)
+        proof.conclude(concluded)
+
+    evidence, error = Evidence(CONJECTURE), None
+    try:
+        statement.check.run(evidence)
+    except AssertionError as failure:
+        error = failure
+    outcome = outcome_of(statement.check, evidence, error, claim=None, check="", checks_in_file=[])
+    (row,) = verdicts.document([outcome], Profile(), None)["claims"]
+    assert row["verdict"] == verdict
+    assert f"conclude {concluded}" in row["read_as"]
+    assert [each["certified"] for each in row["statements"] if each["basis"] == "proved"] == [True] * (
+        not error
+    )
+
+
 def tables_with_awkward_text():
-    awkward = r"50% of ‖w‖ ≤ ε & x_1^2 #1 {a} $5 ~ \input{x} <é> 中"
-    conjecture = replace(outcomes_of_bound_9()[1], claim=None, text=awkward)
-    document = verdicts.document([*outcomes_of_bound_9(), conjecture], Profile(), None)
+    awkward = (
+        r"50% of ‖w‖ ≤ ε & x_1^2 #1 {a} $5 ~ \input{x} <é> 中 " + "long" * 30,
+        r"At large $C$, $α_i \le \frac{1}{n}$, but $\input{x}$, $x^2^3$, $\frac{1}$, $a_$, $%$, $\left( x$",
+    )
+    first = replace(outcomes_of_bound_9()[1], claim=None)
+    conjectures = [
+        replace(first, text=text, weaknesses=[kind]) for text in awkward for kind in ("idle", "open")
+    ]
+    document = verdicts.document([*outcomes_of_bound_9(), *conjectures * 12], Profile(), None)
     template = row_of(outcomes_of_bound_9())
     document["claims"][: len(CLAIMS)] = [template | vars(claim) for claim in CLAIMS]
     return latex.tables(document)
@@ -123,17 +170,21 @@ def test_the_latex_has_every_row_and_keeps_text_as_text():
     tables = tables_with_awkward_text()
     assert "é" in tables and "中" not in tables and r"\input" not in tables
     assert all(f"{claim.id} & {claim.verdict} & exact" in tables for claim in CLAIMS)
-    assert r"50\%" in tables
+    assert r"50\%" in tables and r"\$5" in tables
+    assert r"large $C$, $\alpha _i \le \frac{1}{n}$" in tables
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_the_latex_compiles_without_packages_and_fits_the_page(tmp_path):
-    page = r"\documentclass{article}\begin{document}" + tables_with_awkward_text() + r"\end{document}"
+@pytest.mark.parametrize("layout", ["onecolumn", "twocolumn,12pt"])
+def test_the_latex_compiles_without_packages_and_fits_the_page(tmp_path, layout):
+    page = (
+        rf"\documentclass[{layout}]{{article}}\begin{{document}}{tables_with_awkward_text()}\end{{document}}"
+    )
     (tmp_path / "paper.tex").write_text(page, encoding="utf-8")
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
     log = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace", check=False)
     assert log.returncode == 0, log.stdout
-    assert "Overfull" not in log.stdout
+    assert "Overfull" not in log.stdout and "too large" not in log.stdout, log.stdout
 
 
 def test_the_citation_is_for_this_version():

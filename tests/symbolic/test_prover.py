@@ -117,14 +117,13 @@ def test_the_controls_find_an_idle_assumption_and_a_conclusion_that_says_nothing
     assert "conclusion 1" in decided(implies(x < 0, x == 7), x >= 1).weaknesses[-1].text
 
 
-@pytest.mark.xfail(reason="until the claims assume only what they need")
 def test_the_suite_accepts_no_proof_with_a_weakness():
     @theorem
     def idle(proof):
         proof.assume(y > 0)
         proof.conclude(x**2 >= 0)
 
-    with pytest.raises(AssertionError, match="not shown to be needed"):
+    with pytest.raises(AssertionError, match="also proved without"):
         idle.check.run(Evidence())
 
 
