@@ -8,10 +8,10 @@ from .report import Row, counts, run_of, sections
 from .typesetting import as_text, with_mathematics
 
 # What fits the standard article's page, the narrowest in use: lines of a table, and characters a line.
-MOST_LINES, IN_A_NOTE, IN_EVIDENCE, IN_A_STATEMENT = 46, 26, 48, 75
+MOST_LINES, IN_A_NOTE, IN_EVIDENCE, IN_A_STATEMENT = 46, 24, 48, 75
 
 CLAIM_COLUMNS = (
-    r"p{8.5em}p{5.5em}lrrrrp{\dimexpr\linewidth-26em\relax}",
+    r"p{8.5em}p{5.5em}lrrrrp{\dimexpr\linewidth-28em\relax}",
     "Claim & Verdict & Basis & P & C & R & T & Assumption or correction",
     "P, R and T count the statements that are proved, refuted in exact arithmetic and merely tested; "
     "the basis is exact if none is merely tested. C counts the proofs that have a checked certificate; "

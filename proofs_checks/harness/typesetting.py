@@ -29,7 +29,7 @@ WORDS = (
     "mathrm mathbf mathcal hat bar tilde forall exists star ast partial mid sim , ; { }"
 )
 COMMANDS = {*WORDS.split(), *(sign[1:] for sign in SIGNS.values() if sign.startswith("\\"))}
-LONG_WORD = re.compile(r"[^\s]{1,12}")  # a longer one may break at the end of a line
+LONG_WORD = re.compile(r".{1,20}$|.{1,19}[(_,/]|.{1,20}")  # a longer one may break, best after such a sign
 
 
 def with_mathematics(text: str) -> str:

@@ -115,7 +115,9 @@ class Writer:
             case "abs" | "max" | "min":
                 return self._form(operation, ", ".join(map(self.of, operands))), ATOM
             case "ite":
-                return self._form("ite", *(self.of(operands[k]) for k in (1, 0, 2))), ATOM
+                return self._form(
+                    "ite", *(self.of(operands[k]) for k in (1, 0, 2))
+                ), PLUS if self.is_latex else ATOM
             case "sum" if operands[1].key == "(number 1)":
                 return self.n, ATOM
             case "sum":

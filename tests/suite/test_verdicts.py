@@ -162,6 +162,7 @@ def tables_with_awkward_text():
     ]
     document = verdicts.document([*outcomes_of_bound_9(), *conjectures * 12], Profile(), None)
     template = row_of(outcomes_of_bound_9())
+    template |= {"basis": "numerical", "statements": template["statements"] * 6}  # the widest
     document["claims"][: len(CLAIMS)] = [template | vars(claim) for claim in CLAIMS]
     return latex.tables(document)
 
@@ -169,7 +170,7 @@ def tables_with_awkward_text():
 def test_the_latex_has_every_row_and_keeps_text_as_text():
     tables = tables_with_awkward_text()
     assert "é" in tables and "中" not in tables and r"\input" not in tables
-    assert all(f"{claim.id} & {claim.verdict} & exact" in tables for claim in CLAIMS)
+    assert all(f"{claim.id} & {claim.verdict} & numerical" in tables for claim in CLAIMS)
     assert r"50\%" in tables and r"\$5" in tables
     assert r"large $C$, $\alpha _i \le \frac{1}{n}$" in tables
 
