@@ -7,6 +7,7 @@ from ._bounds import risk as risk
 from ._clustering import SVCL as SVCL
 from ._clustering import SVMLC as SVMLC
 from ._clustering import KPCAClustering as KPCAClustering
+from ._convex import Derivative as Derivative
 from ._diagnosis import Diagnosis as Diagnosis
 from ._diagnosis import diagnose as diagnose
 from ._estimators import OCSVM as OCSVM

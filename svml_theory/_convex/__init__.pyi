@@ -1,3 +1,9 @@
+from ._balls import UP as UP
+from ._balls import Ball as Ball
+from ._balls import fractions as fractions
+from ._balls import joined as joined
+from ._balls import rounded_up as rounded_up
+from ._derivative import Derivative as Derivative
 from ._factor import LEFT_OUT as LEFT_OUT
 from ._factor import factor as factor
 from ._factor import least_singular_value as least_singular_value
@@ -8,3 +14,6 @@ from ._solvers import ZERO_ADVICE as ZERO_ADVICE
 from ._solvers import ignoring_status as ignoring_status
 from ._solvers import shortcoming as shortcoming
 from ._solvers import solver_name as solver_name
+from ._space import Combination as Combination
+from ._space import Space as Space
+from ._space import given_vectors as given_vectors

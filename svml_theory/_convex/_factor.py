@@ -12,7 +12,12 @@ LEFT_OUT = 8 * float(np.finfo(float).eps)  # of each K(x, x); the factorisation'
 def pivoted_factor(K: Array) -> tuple[Array, Indices]:
     """L with K = L Lᵀ to rounding and as few columns as that allows, and the rows that make L triangular."""
     require_positive_semidefinite(K)
-    norms = np.sqrt(np.where(K.diagonal() > 0, K.diagonal(), 1.0))[:, None]
+    return factor_to_scale(K, K.diagonal())
+
+
+def factor_to_scale(K: Array, squares: Array) -> tuple[Array, Indices]:
+    """The same without the check, and with each row rounded as if it had this K(x, x)."""
+    norms = np.sqrt(np.where(squares > 0, squares, 1.0))[:, None]
     packed, pivots, rank, status = dpstrf(K / norms / norms.T, lower=True, tol=LEFT_OUT)
     if status < 0:  # 1 only says that the rank is not full
         raise np.linalg.LinAlgError(f"LAPACK's dpstrf refused its argument {-status}")

@@ -89,7 +89,7 @@ class _Rows:
         # A curved cone is held against the solver's s, which lies in it or nearly so.
         breach[linear:] = (doubt + np.abs(slack - s) + outside * np.abs(s))[linear:]
         slope = np.linalg.norm((conic.P @ x + conic.q)[self.moving])
-        value = x @ conic.P @ x / 2 + conic.q @ x + conic.d
+        value = conic.value_at(x)
         return _Point(float(value + step * (slope + step * abs(conic.P).sum() / 2)), self.by_cone(breach))
 
 

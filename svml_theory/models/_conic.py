@@ -44,6 +44,9 @@ class ConicAnswer:
     z: Array
     again: Callable[[Array], list[Array]]  # x, s and z for another b
 
+    def value_at(self, x: Array) -> float:
+        return float(x @ self.P @ x / 2 + self.q @ x + self.d)
+
     def certificate(self, objective: Any, tol: float) -> ConicCertificate:
         P, q, A, b, x = self.P, self.q, self.A, self.b, self.x
         equalities, linear = self.cones.zero, self.cones.zero + self.cones.nonneg

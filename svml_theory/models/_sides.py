@@ -50,7 +50,7 @@ class Primal:
         phi = span.phi(span.points)
         stated = phi @ self.w.value + self.b.value
         drift = np.abs(surface(span.points) - stated)
-        lost = 2 * drift.max() / max(np.abs(stated).max(), 1) * abs(problem.objective.value)  # a margin is 1
+        lost = 2 * drift.max() / max(np.abs(stated).max(), 1) * abs(conic.value_at(conic.x))  # a margin is 1
         if not isinstance(span, Span):
             return np.zeros(len(conic.b)), float(lost)
 

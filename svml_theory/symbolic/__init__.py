@@ -7,6 +7,7 @@ written. docs/proofs.md says why that is sound.
 
 from ._evaluation import approximately, exactly
 from ._printing import latex
+from ._program import Program, UnfitData
 from ._proof import Decision, Proof
 from ._sums import substitute, total
 from ._terms import Formula, Term, all_of, implies, maximum, minimum, reals, sqrt, where
@@ -15,8 +16,10 @@ from ._vectors import Vector, norm, parallel, vectors
 __all__ = [
     "Decision",
     "Formula",
+    "Program",
     "Proof",
     "Term",
+    "UnfitData",
     "Vector",
     "all_of",
     "approximately",

@@ -11,7 +11,7 @@ EIGHT = Instance(np.c_[np.cos(ANGLES), np.sin(ANGLES)], [0, 0], 0.05, 100, RBF(0
 
 
 def anchored(step):
-    anchors = np.array([[1.3, 0.3], [1.3 + step, 0.3]])
+    anchors = np.array([[1.3, 0.3], [1.3, 0.3 + step]])
     model = models.kernel_primal(EIGHT, also=anchors)
     return model, model.f(anchors)
 

@@ -2,7 +2,7 @@
 
 
 class OutOfWork(Exception):
-    """The limit is reached."""
+    pass
 
 
 class Work:

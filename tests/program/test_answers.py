@@ -1,0 +1,310 @@
+"""Answers in numbers: against scikit-learn, closed forms and a plain reading in cvxpy."""
+
+import operator
+from fractions import Fraction
+from functools import reduce
+
+import cvxpy as cp
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.svm import SVC, SVR, NuSVR, OneClassSVM
+
+from svml_theory import (
+    RBF,
+    Derivative,
+    Instance,
+    InverseMultiquadric,
+    Linear,
+    NotCertifiedWarning,
+    Polynomial,
+    Shift,
+    figures,
+    solve,
+)
+from svml_theory._convex import Ball, Space, fractions, given_vectors
+from svml_theory.symbolic import Program, UnfitData, reals, total
+from tests.program.published import (
+    DATA,
+    KERNELS,
+    MODELS,
+    C,
+    D,
+    X,
+    b,
+    data_for,
+    half,
+    other,
+    shifted,
+    t,
+    u,
+    w,
+    x,
+    xi,
+    xi_star,
+    y,
+)
+
+KERNEL, GAMMA = RBF(0.9), 1 / (2 * 0.9**2)
+UNSEEN = np.random.default_rng(1).normal(size=(5, 2))
+LIBSVM = 1e-5  # it keeps kernel values as float32
+
+
+def answer_of(name, kernel=KERNEL, **changes):
+    program = MODELS[name]()
+    return program.solve(kernel=kernel, **data_for(program) | changes)
+
+
+def plainly(program, kernel):
+    """The optimum from the trees as written, row by row, in explicit features."""
+    phi = {
+        name: kernel.features(np.pad(DATA[name], [(0, 0), (0, 3 - DATA[name].shape[1])]))
+        for name in ("x", "z", "other")
+    }
+    known = DATA | phi | {"u": DATA["u"].weights @ kernel.features(np.c_[DATA["u"].points, [0, 0]])}
+    rows = {"i": len(X), "j": len(X), "k": len(DATA["other"])}
+    for name, node in program.variables.items():
+        known[name] = cp.Variable(
+            phi["x"].shape[1] if node.operation == "vector" else [rows[i] for i in node.indices] or ()
+        )
+
+    def read(node, at):
+        kind, parts = node.operation, node.operands
+        if kind in ("real", "vector"):
+            return (
+                known[parts[0].name] if parts[0].index is None else known[parts[0].name][at[parts[0].index]]
+            )
+        if kind == "sum":
+            return sum(read(parts[1], at | {parts[0]: row}) for row in range(rows[parts[0]]))
+        if kind == "number":
+            return float(parts[0])
+        if kind in ("^", "dot") and (kind == "^" or parts[0].key == parts[1].key):
+            return cp.sum_squares(read(parts[0], at))
+        operation = {
+            "+": operator.add,
+            "*": operator.mul,
+            "/": operator.truediv,
+            "dot": operator.matmul,
+            "<=": operator.le,
+        }
+        return reduce(operation.get(kind, operator.eq), [read(part, at) for part in parts])
+
+    each = [
+        (c, dict.fromkeys(c.indices, row))
+        for c in program.constraints.values()
+        for row in range(max([rows[i] for i in c.indices] or [1]))
+    ]
+    return cp.Problem(cp.Minimize(read(program.objective, {})), [read(*pair) for pair in each]).solve(
+        cp.CLARABEL
+    )
+
+
+NOT_BY_CVXPYS_RULES = {"svdd", "l2-svm", "coupled", "coupled, multiplied out"}
+
+
+@pytest.mark.parametrize("name", sorted(MODELS.keys() - NOT_BY_CVXPYS_RULES))
+def test_each_model_against_a_plain_reading(name):
+    kernel = KERNELS.get(name, Polynomial(4 if name == "hard margin" else 2))
+    answer = answer_of(name, kernel)
+    assert answer.certificate.optimal
+    assert answer.objective == pytest.approx(
+        plainly(answer.program, kernel), rel=1e-6, abs=1e-8
+    )  # Clarabel's defaults
+
+
+@pytest.mark.parametrize("name", sorted({"svm", "svm+", "twin", *NOT_BY_CVXPYS_RULES}))
+def test_the_printed_dual_read_afresh_has_the_same_optimum(name):
+    answer = answer_of(name)
+    dual = answer.program.dual()
+    afresh = Program(
+        maximize=dual.objective, over=dual.variables.values(), subject_to=dual.constraints, given=dual.given
+    )
+    for program in (dual, afresh):
+        theirs = program.solve(kernel=KERNEL, **answer.data)
+        assert theirs.certificate.optimal and answer.certificate.optimal
+        assert (
+            theirs.certificate.primal <= answer.certificate.primal
+            and answer.certificate.dual <= theirs.certificate.dual
+        )
+    if name == "svm":
+        assert theirs.multipliers["b"] == pytest.approx(answer.values["b"])
+
+
+@pytest.mark.parametrize(
+    ("name", "peer", "target", "scale"),
+    [
+        ("svm", SVC(C=3, gamma=GAMMA, tol=1e-9), "y", 1),
+        ("svr", SVR(C=3, epsilon=0.1, gamma=GAMMA, tol=1e-9), "r", 1),
+        ("nu-svr", NuSVR(C=3 / len(X), nu=0.4, gamma=GAMMA, tol=1e-9), "r", 1),
+        ("one-class", OneClassSVM(nu=0.4, gamma=GAMMA, tol=1e-9), "y", 0.4 * len(X)),
+        ("kernel ridge", KernelRidge(alpha=0.7, kernel="rbf", gamma=GAMMA), "r", 1),
+    ],
+)
+def test_against_scikit_learn(name, peer, target, scale):
+    answer, peer = answer_of(name), peer.fit(X, DATA[target])
+    expected = getattr(peer, "decision_function", peer.predict)(UNSEEN)
+    assert scale * answer.surface()(UNSEEN) == pytest.approx(expected, abs=LIBSVM)
+    if name == "svm":
+        assert np.flatnonzero(answer.multipliers["alpha"]).tolist() == sorted(peer.support_)
+        assert answer.multipliers["alpha"] + answer.multipliers["mu"] == pytest.approx(3)
+
+
+def test_least_squares_against_its_linear_system():
+    labels, answer = DATA["y"], answer_of("least squares")
+    system = np.block(
+        [[0, labels], [labels[:, None], KERNEL(X, X) * np.outer(labels, labels) + np.eye(len(X)) / 3]]
+    )
+    expected = np.linalg.solve(system, np.append(0, np.ones(len(X))))
+    assert [answer.values["b"], *answer.multipliers["alpha"]] == pytest.approx(expected)
+
+
+def test_the_bounds_hold_an_optimum_that_is_known_exactly():
+    for price, optimum in ((10, 2), (Fraction(1, 8), Fraction(3, 8))):
+        certificate = answer_of("svml", Linear(), x=[[0], [1]], u=[1], C=price).certificate
+        assert certificate.dual <= optimum <= certificate.primal and certificate.gap < 1e-9
+
+
+def test_parameters_are_swept_in_one_problem():
+    rows = {"alpha": w @ (x + t * u) + b >= 1 - xi, "alpha_star": w @ (x - t * u) + b <= xi_star - 1}
+    program = Program(
+        minimize=half / D + C * total(y * (xi + xi_star)),
+        over=[w, b, xi, xi_star],
+        subject_to=shifted | rows,
+        given=[D > 0],
+    )
+    length, price, softness, weights = cp.Parameter(), cp.Parameter(), cp.Parameter(), cp.Parameter(len(X))
+    posed = program.pose(kernel=KERNEL, x=X, u=[0, 0], t=length, C=price, D=softness, y=weights)
+    assert posed.problem.is_dpp() and length.id in {p.id for p in posed.problem.parameters()}
+    answers = []
+    for length.value, price.value, softness.value, weights.value in (
+        (0.1, 5, 1, DATA["s"]),
+        (0.4, 50, 2, DATA["p"]),
+    ):
+        expected = solve(
+            Instance(X, [0, 0], length.value, price.value * softness.value, KERNEL, weights.value)
+        )
+        assert posed.problem.solve(cp.CLARABEL) == pytest.approx(expected.objective / softness.value)
+        answers.append((posed.solve(), expected.objective / softness.value))
+    assert all(
+        answer.certificate.optimal and answer.objective == pytest.approx(value) for answer, value in answers
+    )
+    softness.value = -1
+    with pytest.raises(UnfitData, match="D > 0"):
+        posed.solve()
+
+
+@pytest.mark.parametrize("kernel", [KERNEL, InverseMultiquadric(1.5), Polynomial(3), Linear()])
+def test_derivatives_against_difference_quotients(kernel):
+    directions, h = np.random.default_rng(2).normal(size=(5, 2)), 1e-4
+    quotients = [
+        Shift([z + h * n, z - h * n], [0.5 / h, -0.5 / h]) for z, n in zip(UNSEEN, directions, strict=True)
+    ]
+    exact, near = (
+        Space(
+            kernel, {"x": given_vectors("x", X, each_row=True), "g": given_vectors("g", g, each_row=True)}
+        ).K
+        for g in (Derivative(UNSEEN, directions), quotients)
+    )
+    assert exact.astype(float) == pytest.approx(
+        near.astype(float), rel=1e-5, abs=1e-5
+    )  # h², and more for float64
+
+
+ANGLES = np.arange(8) * np.pi / 4
+CIRCLE = {"x": np.c_[np.cos(ANGLES), np.sin(ANGLES)], "u": Shift([[0, 0]], [0.05]), "C": 100}
+
+
+def test_a_tangent_is_the_limit_of_two_anchors():
+    on, point = reals("on", "k"), [1.3, 0.3]
+    program = Program(
+        minimize=half + C * total(xi + xi_star),
+        over=[w, b, xi, xi_star],
+        subject_to=shifted | {"gamma": w @ other + on * b == 0},
+    )
+    answer = program.solve(kernel=KERNEL, other=[point, Derivative(point, [0, 1])], on=[1, 0], **CIRCLE)
+    assert answer.certificate.optimal and answer.objective == pytest.approx(310.65, abs=0.005)
+    surface = answer.surface(w, b)
+    assert [*surface([point]), surface.gradient([point])[0, 1]] == pytest.approx([0, 0], abs=1e-8)
+    with pytest.warns(NotCertifiedWarning, match="Derivative"):
+        close = answer_of("anchors", other=[point, [1.3, 0.3 + 1e-8]], **CIRCLE).certificate
+    assert not close.optimal and close.dual <= 310.64 and close.primal >= 310.66
+
+
+def test_a_dual_with_no_room_is_certified():
+    answer = answer_of("one-class", nu=1)
+    assert answer.certificate.optimal and (answer.multipliers["alpha"] == 1 / len(X)).all()
+
+
+def test_what_is_given_of_the_kernel_is_checked():
+    program = Program(minimize=half, over=w, subject_to=[w @ x >= 1], given=[x @ x == 1])
+    assert program.solve(kernel=KERNEL, x=X).certificate.optimal
+    with pytest.raises(UnfitData, match="they do not in row 0"):
+        program.solve(kernel=Polynomial(2), x=X)
+
+
+def test_each_space_has_its_own_kernel():
+    answer = answer_of("svm+", {"x": KERNEL, "z": Linear()})
+    assert answer.certificate.optimal and answer.objective != pytest.approx(answer_of("svm+").objective)
+    assert answer.surface(w, b).kernel == KERNEL
+
+
+@pytest.mark.parametrize("options", [{"max_iter": 4}, {"solver": cp.SCS, "eps": 0.1}])
+def test_a_rough_answer_still_has_true_bounds(options):
+    program, optimum = MODELS["svml"](), answer_of("svml").objective
+    with pytest.warns(NotCertifiedWarning) as caught:
+        certificate = program.pose(kernel=KERNEL, **data_for(program)).solve(**options).certificate
+    assert (
+        -np.inf < certificate.dual < optimum < certificate.primal < np.inf and caught[0].filename == __file__
+    )
+
+
+def test_an_answer_is_drawn_like_any_other():
+    answer = answer_of("svml")
+    assert "surface" in answer.plot(Figure().subplots()).get_legend_handles_labels()[1]
+    assert (
+        len(figures.panels({"Mine": answer, "SVML": solve(Instance(X, DATA["u"], 1, 3, KERNEL))}).axes) == 2
+    )
+    for unclear in ("slab", "svdd", "coupled"):
+        with pytest.raises(ValueError, match=r"answer.surface\(w, b\)"):
+            answer_of(unclear).surface()
+
+
+def test_balls_hold_the_true_value():
+    ball, root = Ball(fractions([2.0, 3.0]), 0.5), Ball(fractions([2.0])).sqrt()
+    for found, values in (
+        (ball * ball, [6.25, 12.25]),
+        (ball**-1, [Fraction(2, 3), 0.375]),
+        (root * root, [2]),
+    ):
+        assert (found.low <= values).all() and (values <= found.high).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "changes", "message"),
+    [
+        ("svm", {"c": 1}, "c is not among the program's data"),
+        ("svm", {"y": [1, -1]}, "x has 14.*y has 2|y has 2.*x has 14"),
+        ("svm", {"C": [1, 2]}, "C must be one number"),
+        ("svm", {"C": np.inf}, "hard margin"),
+        ("svm", {"C": np.nan}, "C contains NaN"),
+        ("svm", {"C": cp.Parameter()}, "the parameter for C has no value"),
+        ("svm", {"x": X[0]}, "x must be 2-D"),
+        ("svm", {"x": DATA["u"]}, "a Shift is one vector"),
+        ("svm", {"kernel": None}, "give a kernel"),
+        ("svm", {"kernel": lambda A, B: -A @ B.T}, "indefinite"),
+        ("svml", {"u": X}, "u is one vector"),
+        ("svml", {"u": [1, 2, 3]}, "same number of columns"),
+        ("svml", {"u": Derivative([0, 0], [1, 0]), "kernel": lambda A, B: A @ B.T}, "built-in kernel"),
+        ("svml", {"C": 0}, "must meet C > 0"),
+        ("slab", {"nu": 0}, "must meet ν n ≠ 0"),
+        ("weighted squares", {"p": -DATA["p"]}, "they do not in row 1"),
+        ("svm+", {"kernel": {"x": KERNEL}}, "exactly one kernel"),
+        ("twin, as first published", {}, "only for kernel=Linear"),
+        ("hard margin", {"kernel": Linear()}, "infeasible"),
+        ("one-class", {"nu": 2}, "unbounded"),
+    ],
+)
+def test_mistakes_in_the_data_are_named(name, changes, message):
+    with pytest.raises((ValueError, cp.SolverError), match=message):
+        answer_of(name, **changes)
