@@ -15,3 +15,4 @@ from .harness.language import sqrt as sqrt
 from .harness.language import total as total
 from .harness.language import vectors as vectors
 from .harness.language import where as where
+from .harness.programs import posed as posed

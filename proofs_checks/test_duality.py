@@ -4,6 +4,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from svml_theory import RBF, Instance, models
+from svml_theory.symbolic import Program, all_of, reals, total, vectors
 
 from .definitions.accuracy import gap
 from .definitions.optimum import (
@@ -77,6 +78,27 @@ def test_a_hard_margin(proof):
     proof.conclude(w @ w / 2 == dual, dual + (z - w) @ (z - w) / 2 <= z @ z / 2)
 
 
+x, c, (t, b) = vectors("x", "i"), vectors("c"), reals("t b")
+y, xi, alpha = reals("y xi alpha", "i")  # here the rows are the 2n copies
+SOFT = Program(
+    minimize=w @ w / 2 + total(price * xi),
+    over=[w, b, xi],
+    subject_to={"alpha": y * (w @ (x + y * t * c) + b) >= 1 - xi, "mu": xi >= 0},
+)
+HARD = Program(minimize=w @ w / 2, over=[w, b], subject_to={"alpha": y * (w @ (x + y * t * c) + b) >= 1})
+
+
+@theorem
+def test_the_dual_by_rule(proof):
+    """The dual that is derived from the primal alone is the printed one, with the kernel (1)–(2)."""
+    x_j, y_j = x["j"], y["j"]
+    K = x @ x_j + y_j * t * (x @ c) + y * t * (c @ x_j) + y * y_j * t**2 * (c @ c)
+    printed = total(alpha) - total(alpha * alpha["j"] * y * y_j * K, "i j") / 2
+    balanced = (total(y * alpha) == 0) & (alpha >= 0)
+    for derived, conditions in ((SOFT.dual(), balanced & (alpha <= price)), (HARD.dual(), balanced)):
+        proof.conclude(derived.objective == printed, all_of(derived.constraints.values()) == conditions)
+
+
 @for_all_solved(any_instances, *SLIDES_SETTINGS, general=generalised(any_instances))
 def test_the_models_agree(solution, evidence):
     """The primal and the dual, in explicit features and in kernel space, reach one optimum."""
@@ -91,6 +113,30 @@ def test_the_models_agree(solution, evidence):
         evidence.close(theirs.objective, solution.objective, what=build.__name__, **limits)
         # cvxpy's own value too, which neither the finish nor the certificate has touched
         evidence.close(model.problem.value, solution.objective, what=f"{build.__name__}.problem", **limits)
+
+
+@for_all_solved(any_instances, general=generalised(any_instances))
+def test_the_derived_dual_agrees(solution, evidence):
+    """So does the derived dual, solved as it stands."""
+    instance = solution.instance
+    prices = np.tile(instance.prices, 2)
+    kept = prices > 0  # a hard margin leaves out the rows of weight 0
+    data = {
+        "x": np.tile(instance.X, (2, 1))[kept],
+        "y": instance.y[kept],
+        "t": instance.t,
+        "c": instance.shift,
+    }
+    data |= {} if instance.hard_margin else {"price": prices[kept]}
+    answer = (HARD if instance.hard_margin else SOFT).dual().solve(kernel=instance.kernel, **data)
+    assert answer.certificate.optimal, answer.certificate
+    evidence.close(
+        answer.objective,
+        solution.objective,
+        tol=MODEL_TOL + gap(solution),
+        scale=solution.objective,
+        what="derived dual",
+    )
 
 
 @for_all_solved(any_instances, ALL_ON_THE_MARGIN, general=generalised(any_instances))
