@@ -1,6 +1,7 @@
 """Is any answer that is called optimal wrong? Random variants of SVML, against a solver with 120 digits.
 
     python benchmarks/variants.py [--count 400] [--seed 0] [--via extend|program]
+    python benchmarks/variants.py --speed 500
 
 The variants are hard on purpose: their constraints name points that are down to 1e-12 apart, as values,
 differences or difference quotients, and C is up to 1e6. The reference shares no code with the package.
@@ -8,16 +9,21 @@ differences or difference quotients, and C is up to 1e6. The reference shares no
 
 import argparse
 import decimal
+import functools
+import time
 import warnings
 from collections import Counter
 from dataclasses import dataclass
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 import cvxpy as cp
 import numpy as np
 
-from svml_theory import RBF, Instance, NotCertifiedWarning, models
+from svml_theory import RBF, Instance, NotCertifiedWarning, Polynomial, Shift, models
+from svml_theory._support.synthetic import circle
+from svml_theory.symbolic import Program, reals, total, vectors
 
 TOL = 1e-6
 exact = np.vectorize(Decimal, otypes=[object])
@@ -43,7 +49,7 @@ def draw(rng: np.random.Generator) -> Case:
     sigma, step = 10 ** rng.uniform(-0.4, 0.4), 10 ** rng.uniform(-12, 0)
     instance = Instance(X, [0, 0], 10 ** rng.uniform(-2, -0.5), 10 ** rng.uniform(0, 6), RBF(sigma))
     start = X[0] if rng.random() < 0.2 else rng.uniform(-1.5, 1.5, 2)
-    count = rng.integers(2, 4)
+    count = int(rng.integers(2, 4))
     step **= 1 / (count - 1)
     points = start + step * np.arange(count)[:, None] * rng.normal(size=2)
     quotient = np.diff(np.eye(count), count - 1, axis=0) / step ** (count - 1)
@@ -64,6 +70,38 @@ def by_extend(case: Case) -> Any:
     return model.extend([constraint], cp.Minimize(square / 2 + C * loss)).solve()
 
 
+(w, u), x, v = vectors("w u"), vectors("x", "i"), vectors("v", "k")
+(b, price), (up, down), (m, level) = reals("b C"), reals("up down", "i"), reals("m level", "k")
+
+
+def svml(more: dict[str, Any], squared: bool = False) -> Program:
+    margins = {"alpha": w @ (x + u) + b >= 1 - up, "alpha_star": w @ (x - u) + b <= down - 1}
+    return Program(
+        minimize=w @ w / 2 + price * total(up**2 + down**2 if squared else up + down),
+        over=[w, b, up, down],
+        subject_to=margins | {"mu": up >= 0, "mu_star": down >= 0} | more,
+        given=[price > 0],
+    )
+
+
+@functools.cache
+def program(equal: bool, squared: bool) -> Program:
+    return svml({"gamma": w @ v + m * b == level if equal else w @ v + m * b >= level}, squared)
+
+
+def by_program(case: Case) -> Any:
+    instance, sums = case.instance, [sum(map(Fraction, row)) for row in case.mix]
+    return program(case.equal, case.squared).solve(
+        kernel=instance.kernel,
+        x=instance.X,
+        u=Shift([instance.c], [instance.t]),
+        C=instance.C,
+        v=[Shift(case.points, row) for row in case.mix],
+        m=sums,
+        level=case.level,
+    )
+
+
 def optimum(case: Case) -> float:
     """The dual's value, by a primal-dual barrier method in decimal arithmetic."""
     instance, n, k = case.instance, case.instance.n, len(case.mix)
@@ -75,7 +113,7 @@ def optimum(case: Case) -> float:
         rows[2 * n :, n + 1 :] = case.mix
         rows, slack = exact(rows), np.arange(2 * n + k) < 2 * n
         y = np.append(exact(instance.y), exact(case.mix).sum(axis=1))
-        Q = rows @ K @ rows.T + np.diag(np.where(slack & case.squared, 1 / (2 * C), 0))
+        Q = rows @ K @ rows.T + np.diag(exact(1.0 * (slack & case.squared)) / (2 * C))
         q = exact(np.append(np.ones(2 * n), case.level))
         low, high = slack | (not case.equal), slack & (not case.squared)
         # Each bound is a row of G a ≤ h.
@@ -118,17 +156,36 @@ def sweep(count: int, seed: int, via: str) -> Counter[str]:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", NotCertifiedWarning)
             try:
-                answer = {"extend": by_extend}[via](case)
+                answer = {"extend": by_extend, "program": by_program}[via](case)
             except cp.SolverError:
                 answer = None
-        if answer is None or not answer.certificate.optimal:
-            tally["not certified"] += 1
-        elif abs(answer.objective - (truth := optimum(case))) <= TOL * truth:
-            tally["certified and right"] += 1
-        else:
-            tally["certified and WRONG"] += 1
-            print(f"case {number}: {answer.objective:.9g}, but the optimum is {truth:.9g}")
+        truth, certified = optimum(case), answer is not None and answer.certificate.optimal
+        wrong = certified and abs(answer.objective - truth) > TOL * truth
+        if via == "program" and answer is not None:  # its bounds are strict, certified or not
+            wrong |= (
+                not answer.certificate.dual * (1 - 1e-14) <= truth <= answer.certificate.primal * (1 + 1e-14)
+            )
+        tally["WRONG" if wrong else "certified and right" if certified else "not certified"] += 1
+        if wrong:
+            print(f"case {number}: {answer.certificate}, but the optimum is {truth!r}")
     return tally
+
+
+def speed(rows: int) -> None:
+    """CPU seconds, with the derivation of the dual counted in."""
+    rng = np.random.default_rng(0)
+    ring = circle(rows)
+    for name, X, kernel in (
+        ("ring, RBF", ring, RBF(0.9)),
+        ("10 columns, RBF", rng.normal(0, 0.5, (rows, 10)), RBF(0.9)),
+        ("ring, quadratic", ring, Polynomial(2)),
+    ):
+        instance, start = Instance(X, 0 * X[0], 0.01, 100, kernel), time.process_time()
+        models.kernel_primal(instance).solve()
+        middle = time.process_time()
+        answer = svml({}).solve(kernel=kernel, x=X, u=Shift([instance.c], [0.01]), C=100)
+        ours, theirs = time.process_time() - middle, middle - start
+        print(f"{name}: {ours:.2f} s, {ours / theirs:.1f} times kernel_primal; {answer}")
 
 
 if __name__ == "__main__":
@@ -136,4 +193,11 @@ if __name__ == "__main__":
     parser.add_argument("--count", type=int, default=400)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--via", choices=["extend", "program"], default="extend")
-    print(dict(sweep(**vars(parser.parse_args()))))
+    parser.add_argument(
+        "--speed", type=int, metavar="ROWS", help="time a Program against kernel_primal instead"
+    )
+    given = parser.parse_args()
+    if given.speed:
+        speed(given.speed)
+    else:
+        print(dict(sweep(given.count, given.seed, given.via)))
