@@ -12,10 +12,9 @@ from typing import Any
 
 import click
 
-from ._options import INPUT, OUTPUT, group
+from ._options import FOLDER, INPUT, OUTPUT, group
 
 POSITIVE = click.FloatRange(0, 1e6, min_open=True)
-PRINT = "-"
 
 
 @dataclass(frozen=True)
@@ -73,21 +72,16 @@ class RunOptions:
 )
 @click.option("--latex", type=OUTPUT, help="Write the verdicts as LaTeX tables.")
 @click.option("--json-file", type=OUTPUT, help="Write the verdicts as JSON.")
-@click.option(
-    "--json",
-    "as_json",
-    is_flag=False,
-    flag_value=PRINT,
-    metavar="[FILE]",
-    help="Print the verdicts as JSON; with a FILE, the same as --json-file.",
-)
+@click.option("--json", "as_json", is_flag=True, help="Print the verdicts as JSON.")
+@click.option("--export", type=FOLDER, help="Write the proofs here, with a program that checks them.")
 def verify(
     conjectures: tuple[Path, ...],
     new: Path | None,
     run: RunOptions,
     latex: Path | None,
     json_file: Path | None,
-    as_json: str | None,
+    as_json: bool,
+    export: Path | None,
 ) -> int:
     """Check the method's claims, or the conjectures in your own FILE, and print a verdict on each.
 
@@ -97,6 +91,7 @@ def verify(
     Examples:
       svml verify --latex verdicts.tex
       svml verify --claim lemma-2
+      svml verify --export proofs && python -I -S proofs/check.py
       svml verify --new mine.py && svml verify mine.py
       svml verify --solver my_module:my_solver --solver-only
     """
@@ -104,27 +99,49 @@ def verify(
 
     if new:
         return _write_starter(new)
-    if as_json and as_json.endswith(".py"):  # `--json mine.py` asks to judge that file, not to replace it
-        conjectures, as_json = (*conjectures, INPUT.convert(as_json, None, None)), PRINT
-    json_files = [path for path in (json_file, as_json not in (None, PRINT) and Path(str(as_json))) if path]
-    check_targets([*json_files, latex], conjectures)
+    check_targets([json_file, latex], conjectures)
     if conjectures and run.claims:
         raise ValueError("--claim chooses among the suite's claims, and cannot go with a FILE")
-    if latex and run.solver_only:
-        raise ValueError("--solver-only gives no verdicts for --latex to write")
+    if (latex or export) and run.solver_only:
+        raise ValueError("--solver-only gives no verdicts for --latex or --export to write")
+    earlier = _earlier_export(export) if export else []
 
-    status, document = _run_checks(conjectures, run, quietly=as_json == PRINT)
-    outputs = dict.fromkeys(json_files, json_text(document) + "\n")
+    status, document, proofs = _run_checks(conjectures, run, quietly=as_json, export=export is not None)
+    outputs = {json_file: json_text(document) + "\n"} if json_file else {}
     if latex:
         from proofs_checks.harness.latex import tables
 
         outputs[latex] = tables(document)
+    if export and proofs:
+        export.mkdir(exist_ok=True)
+        outputs |= {export / name: text for name, text in proofs.items()}
     write_all({path: text.encode() for path, text in outputs.items()})
-    if as_json == PRINT:
+    for path in set(earlier).difference(outputs) if proofs else ():
+        path.unlink()
+    if as_json:
         click.echo(json_text(document))
+    elif export and proofs:
+        click.echo(f"Wrote {export}. Check it with: python -I -S {export / 'check.py'}")
     if broken := [row for row in document["claims"] if row["verdict"] == "ERROR"]:
         raise ValueError(f"{broken[0]['id']} could not be judged: {broken[0]['note']}")
+    if export and not proofs:
+        raise ValueError(f"no statement was certified, so nothing was written to {export}")
     return 1 if status else 0
+
+
+def _earlier_export(folder: Path) -> list[Path]:
+    """The files that a new export replaces. A folder with others in it is refused."""
+    if not folder.resolve().parent.is_dir():
+        raise ValueError(f"{folder} cannot be written: the folder {folder.parent} does not exist")
+    try:
+        listed = json.loads((folder / "certificates.json").read_text(encoding="utf-8"))
+        ours = {"check.py", "certificates.json", *(name for name in listed if listed[name]["sha256"])}
+    except (OSError, LookupError, TypeError, ValueError):
+        ours = set()
+    paths = [path for path in sorted(folder.glob("[!.]*")) if path.name != "__pycache__"]
+    if other := next((path for path in paths if path.name not in ours), None):
+        raise ValueError(f"{other} is no part of an export; give --export a new or empty folder")
+    return paths
 
 
 def _write_starter(path: Path) -> int:
@@ -147,15 +164,18 @@ def _require_python(path: Path) -> None:
         )
 
 
-def _run_checks(conjectures: tuple[Path, ...], run: RunOptions, quietly: bool) -> tuple[int, dict[str, Any]]:
-    """pytest's exit status, and the verdicts."""
+def _run_checks(
+    conjectures: tuple[Path, ...], run: RunOptions, *, quietly: bool, export: bool
+) -> tuple[int, dict[str, Any], dict[str, str]]:
+    """pytest's exit status, the verdicts, and the export's files by name."""
     suite = Path(str(files("proofs_checks")))
     for path in conjectures:
         _require_python(path)
     with TemporaryDirectory() as scratch:
-        verdicts = Path(scratch, "verdicts.json")
+        verdicts, exported = Path(scratch, "verdicts.json"), Path(scratch, "export.json")
         arguments: list[Any] = run.for_pytest()
         arguments += ["-q", "-rN", "--tb=short", f"--verdicts-json={verdicts}", "-c", suite / "pytest.ini"]
+        arguments += ["-p", "proofs_checks.harness.export", f"--export-json={exported}"] * export
         # The user's folder gains no caches, and its modules, plugins and settings do not change the suite.
         arguments += ["-p", "no:cacheprovider", "--noconftest", "--", *(conjectures or [suite])]
         isolation = {
@@ -176,6 +196,7 @@ def _run_checks(conjectures: tuple[Path, ...], run: RunOptions, quietly: bool) -
         if not verdicts.exists():
             raise ValueError(process.stderr.removeprefix("ERROR: ") or "the run stopped before its verdicts")
         document = json.loads(verdicts.read_text(encoding="utf-8"))
-    if "error" in document:
-        raise ValueError(document["error"])
-    return process.returncode, document
+        if "error" in document:
+            raise ValueError(document["error"])
+        proofs = json.loads(exported.read_text(encoding="utf-8")) if export else {}
+    return process.returncode, document, proofs

@@ -15,6 +15,8 @@ from sympy.polys.rings import ring
 Number = int | Fraction
 ONE = 0  # the monomial without variables
 MOST_TO_FACTOR = 60  # terms; SymPy can take seconds for more
+MOST_DEGREE = 120  # two monomials of this degree still fit their bytes when they are multiplied
+MOST_PRODUCTS = 200_000  # of terms, in one multiplication
 CACHED = 1 << 15
 
 
@@ -77,6 +79,8 @@ class Poly:
         return self + -other
 
     def __mul__(self, other: "Poly") -> "Poly":
+        if self.degree + other.degree > MOST_DEGREE or len(self) * len(other) > MOST_PRODUCTS:
+            raise OverflowError
         return added(other.times(monomial, c) for monomial, c in self)
 
     def times(self, monomial: int, coefficient: Number = 1) -> "Poly":

@@ -1,6 +1,7 @@
 """Z3 as a guide: it says which facts matter. Nothing rests on its answer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
 import z3
 
@@ -9,6 +10,8 @@ from ._derivation import Known
 from ._facts import Fact
 from ._work import Work
 
+AnyFact = TypeVar("AnyFact", bound=Fact)
+METHODS = ("qfnra-nlsat", "smt")
 STEPS = 40_000  # of Z3's own count, for one question
 BACKSTOP_MS = 20_000  # Z3 does not count every step
 
@@ -23,29 +26,26 @@ class Guide:
         self.names = {x: f"x{number}" for number, x in enumerate(variables)}
         self.declarations = {name: z3.Real(name, self.context) for name in self.names.values()}
 
-    def needed(self, facts: Sequence[Fact], background: Sequence[Fact]) -> list[Fact] | None:
-        """Few of the facts that still cannot hold with the background; None if Z3 cannot tell."""
+    def needed(self, facts: Sequence[AnyFact], background: Sequence[Fact]) -> Iterator[AnyFact]:
+        """Those that cannot be dropped, in turn, if the rest and the background are still not all to hold."""
         script = "".join(f"(assert {self._formula(fact)})" for fact in [*facts, *background])
         parsed = list(z3.parse_smt2_string(script, decls=self.declarations, ctx=self.context))
         always = z3.And(*parsed[len(facts) :], self.context)
-        formulas = dict(zip(facts, parsed, strict=False))
-        for method in ("qfnra-nlsat", "smt"):
-            answer = self._ask(method, always, *formulas.values())
-            if answer == z3.sat:
-                raise Satisfiable
-            if answer == z3.unsat:
+        kept = dict(zip(facts, parsed, strict=False))
+        for method in METHODS:
+            if (answer := self._ask(method, always, *kept.values())) != z3.unknown:
                 break
-        else:
-            return None
-        kept = list(facts)
+        if answer == z3.sat:
+            raise Satisfiable
         for fact in facts:
-            rest = [other for other in kept if other is not fact]
-            if self._ask(method, always, *(formulas[other] for other in rest)) == z3.unsat:
+            rest = {other: formula for other, formula in kept.items() if other is not fact}
+            if answer == z3.unsat and self._ask(method, always, *rest.values()) == z3.unsat:
                 kept = rest
-        return kept
+            else:
+                yield fact
 
     def _ask(self, method: str, *formulas: z3.BoolRef) -> z3.CheckSatResult:
-        self.work.spend(300)
+        self.work.spend(200)
         solver = z3.Tactic(method, self.context).solver()
         solver.set(rlimit=STEPS, timeout=BACKSTOP_MS)
         solver.add(*formulas)

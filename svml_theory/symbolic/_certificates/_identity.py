@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import combinations_with_replacement
 
 from ._algebra import ONE, degree, divisors, multiplied, odd_part, single
-from ._derivation import Known
+from ._derivation import Known, Term, lemma, relation_of, summed
 from ._linear import Column, cancelling
 from ._semidefinite import Block, with_squares
 from ._signs import Signs
@@ -41,6 +41,27 @@ def identity(facts: Sequence[Known], signs: Signs, levels: Sequence[Level], work
         if found:
             return found
     return None
+
+
+def vanishing(facts: Sequence[Known], signs: Signs, work: Work) -> list[Known]:
+    """New equalities, if some weak inequality can only hold with equality, as at the edge of Cauchy–Schwarz.
+
+    If it is taken as strict, there is an identity. In truth no term of that is positive, so each is 0.
+    """
+    equalities = [fact for fact in facts if fact.relation == "="]
+    weak = {Known(">", fact.p): fact for fact in facts if fact.relation == ">="}
+    found = identity([*equalities, *weak], signs, LOW, work) if weak else None
+    terms = (
+        [[weak.get(f, f) if isinstance(f, Known) else f for f in term] for term in found.terms]
+        if found
+        else []
+    )
+
+    def is_zero(own: Term) -> Known:
+        others = [[*own, *term] for term in terms if term is not own]
+        return lemma("=", summed(own).p, lambda square: summed([square], *others))
+
+    return [is_zero(term) for term in terms if relation_of([term]) != "="]
 
 
 def _times(product: Column, monomial: int, signs: Signs) -> Column:

@@ -3,29 +3,29 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ._algebra import Poly, added, cofactor, factors, ratio, single, variable
+from ._algebra import ONE, Poly, added, cofactor, factors, multiplied, ratio, single, variable
 from ._derivation import Known, by_cases, lemma, summed, written
 from ._facts import Absurd, Case, Choice, Fact, comparisons, simplified
 from ._goal import Goal
 from ._guide import Guide, Satisfiable
-from ._identity import HIGH, LINEAR, LOW, identity
+from ._identity import HIGH, LINEAR, LOW, identity, vanishing
 from ._signs import Signs
 from ._work import OutOfWork, Work
 
 
 class Stuck(Exception):
-    pass
+    """No identity ends this branch, and there is nothing left to split."""
 
 
 def search(goal: Goal, limit: int) -> list[Any] | None:
     """A certificate that is yet to be checked, or None."""
     variables = {name: variable(number) for number, name in enumerate(goal.names)}
-    given = [fact for plain in goal.plain_facts for fact in _read(plain, variables)]
     try:
+        given = [fact for plain in goal.plain_facts for fact in _read(plain, variables)]
         absurdity = _Search(list(variables.values()), Work(limit)).refute(given)
+        return written(absurdity, _origins(given), {x: goal.names[name] for name, x in variables.items()})
     except (OutOfWork, OverflowError, RecursionError, Satisfiable, Stuck):
         return None
-    return written(absurdity, _origins(given), {x: goal.names[name] for name, x in variables.items()})
 
 
 def _read(plain: tuple[Any, ...], variables: dict[str, int]) -> list[Fact]:
@@ -36,7 +36,8 @@ def _read(plain: tuple[Any, ...], variables: dict[str, int]) -> list[Fact]:
         return [fact for part in operands for fact in _read(part, variables)]
     if kind == "or":
         return [_choice([_read(part, variables) for part in operands])]
-    p = added(single(sum(variables[x] for x in names), ratio(c, 1)) for names, c in operands[0].items())
+    terms = operands[0].items()
+    p = added(multiplied(single(variables[x]) for x in names).times(ONE, ratio(c, 1)) for names, c in terms)
     return [_choice([[Known(">", p)], [Known(">", -p)]]) if kind == "!=" else Known(kind, p)]
 
 
@@ -61,29 +62,34 @@ class _Search:
         for choice in choices:
             if len(choice.open_cases) == 1:
                 return self._by_cases(choice, facts)
-        signs = Signs(comparisons(facts))
-        if found := identity(comparisons(facts), signs, [LINEAR], self.work):
+        known = comparisons(facts)
+        signs = Signs(known)
+        if found := identity(known, signs, [LINEAR], self.work):
             return found
-        background = [fact for fact in comparisons(facts) if fact.p.is_variable]
-        others = [fact for fact in facts if fact not in background]
-        needed = self.guide.needed(others, background) or others
+        # The claim comes last. Its parts often need different facts, so it is split first.
+        choices = sorted(choices[-1:] + choices[:-1], key=_is_disequality)
+        if choices and (choice := next(self.guide.needed(choices, known), None)):
+            return self._by_cases(choice, facts)
+        others = [fact for fact in known if not fact.p.is_variable]
+        needed = list(self.guide.needed(others, [fact for fact in known if fact.p.is_variable]))
         # A fact that Z3 can do without, such as a step of the proof, may still make the identity simpler.
         selections = [needed] if needed == others else [needed, others]
         for some in selections:
-            if found := self._by_a_choice(some, facts) or identity(comparisons(some), signs, LOW, self.work):
+            if found := self._by_a_product(some, facts) or identity(some, signs, LOW, self.work):
                 return found
-        if found := self._by_a_sign(comparisons(needed), signs, facts):
+        if choices:
+            return self._by_cases(choices[0], facts)
+        if zeros := vanishing(needed, signs, self.work):
+            return self.refute(facts + zeros)
+        if found := self._by_a_sign(needed, signs, facts):
             return found
         for some in selections:
-            if found := identity(comparisons(some), signs, HIGH, self.work):
+            if found := identity(some, signs, HIGH, self.work):
                 return found
         raise Stuck
 
-    def _by_a_choice(self, some: Sequence[Fact], facts: list[Fact]) -> Known | None:
-        last_first = some[::-1]  # the claim comes last
-        for fact in sorted(last_first, key=_is_disequality):
-            if isinstance(fact, Choice):
-                return self._by_cases(fact, facts)
+    def _by_a_product(self, some: Sequence[Known], facts: list[Fact]) -> Known | None:
+        for fact in reversed(some):
             if fact.relation == "=" and len(factors(fact.p)) > 1:
                 return self._by_factors(fact, facts)
         return None
@@ -123,11 +129,9 @@ class _Search:
         return self.refute(_replaced(facts, product, [lemma("=", f, otherwise)]))
 
 
-def _is_disequality(fact: Fact) -> bool:
+def _is_disequality(choice: Choice) -> bool:
     """p > 0 or −p > 0. Splitting it early would double the work, and most often p turns out to be 0."""
-    if isinstance(fact, Known):
-        return False
-    sides = [inner for case in fact.open_cases for inner in case.facts]
+    sides = [inner for case in choice.open_cases for inner in case.facts]
     return len(sides) == len(comparisons(sides)) == 2 and not added(side.p for side in comparisons(sides))
 
 

@@ -2,7 +2,7 @@
 
 
 class OutOfWork(Exception):
-    pass
+    """The limit is reached."""
 
 
 class Work:

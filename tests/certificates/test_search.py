@@ -1,0 +1,76 @@
+"""The search, on goals that are written as the checker reads them."""
+
+import random
+
+import pytest
+
+from svml_theory.symbolic._certificates import Goal, check, find
+
+ABSURD = {
+    "linear": "x > y; y >= z; z = x",
+    "cases": "x >= 1 or 0 >= x + 1; y = x or y + x = 0; 1 > y^2",
+    "a factor": "x*y = x; x > 0; y != 1",
+    "two factors": "x^2 = y^2; x != y; x + y != 0",
+    "a denominator": "a > 0; a*x = 1; 0 >= x",
+    "squares that vanish": "x^2 + y^2 + z^2 = 2*x*y; x != y",
+    "means": "a >= 0; b >= 0; c >= 0; 3*a*b*c > a^3 + b^3 + c^3",
+    "discriminant": "a > 0; a*x^2 + b*x + c = 0; 4*a*c > b^2",
+    "Cauchy-Schwarz": "r >= 0; s >= 0; r^2 = a^2 + b^2; s^2 = x^2 + y^2 + z^2; a*x + b*y > r*s",
+    "triangle": "u >= 0; r >= 0; s >= 0; r^2 = x^2 + y^2; s^2 = u^2 + 2*u*x + x^2 + y^2; s > u + r",
+    "Motzkin": "z > 0; 3*x^2*y^2 > x^4*y^2 + x^2*y^4 + 1",
+    "irrational": "r >= 0; r^2 = 2; x^2 + y^2 = 1; x + y > r",
+    "false itself": "x > 0; 0 > 0",
+}
+
+
+def goal_of(text):
+    def plain(fact):
+        kind, parts = fact
+        return (kind, *map(plain, parts)) if kind in ("and", "or") else fact
+
+    return Goal("any", [plain(check.read_fact(line)) for line in text.split("; ")])
+
+
+@pytest.mark.parametrize("name", ABSURD)
+def test_a_certificate_is_found(name):
+    assert find(goal_of(ABSURD[name])) is not None
+
+
+@pytest.mark.parametrize("name", ABSURD)
+def test_none_is_found_without_the_last_fact(name):
+    assert find(goal_of(ABSURD[name].rpartition("; ")[0])) is None
+
+
+def test_the_work_is_limited():
+    assert find(goal_of(ABSURD["triangle"]), limit=500) is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [f"x >= {10**400}; y >= x; {10**400} > y", "x = y^20; y = z^20; z > 1; 1 > x", "x > 1; 1 > x^300"],
+    ids=["number", "substituted degree", "degree"],
+)
+def test_what_is_too_large_is_no_error(text):
+    assert find(goal_of(text)) is None
+
+
+def test_random_goals():
+    """`find` raises if the search offers what the checker rejects, so this tries every rewriting."""
+    rng, found = random.Random(0), 0
+
+    def comparison():
+        terms = {tuple(sorted(rng.choices("xyz", k=rng.randint(0, 2)))): rng.randint(-2, 2) for _ in range(2)}
+        return rng.choice([">", ">=", "=", "="]), terms
+
+    def holds(fact, point):
+        if fact[0] == "or":
+            return any(holds(part, point) for part in fact[1:])
+        value = sum(c * point.get(m[:1], 1) * point.get(m[1:], 1) for m, c in fact[1].items())
+        return {">": value > 0, ">=": value >= 0, "=": value == 0}[fact[0]]
+
+    for _ in range(60):
+        facts = [rng.choice([comparison(), ("or", comparison(), comparison())]) for _ in range(6)]
+        point = {(name,): rng.randint(-1, 1) for name in "xyz"}
+        assert find(Goal("met", [fact for fact in facts if holds(fact, point)])) is None
+        found += find(Goal("any", facts)) is not None
+    assert found > 20
