@@ -1,4 +1,4 @@
-"""Both experiments of the slides' Table 1, under the protocol in `docs/experiments.md`."""
+"""Both experiments of the slides' Table 1, under the protocol in `docs/figures.md`."""
 
 from ._compare import compare
 from ._tables import as_latex, as_text

@@ -59,7 +59,7 @@ class Page(Figure):
     def finish(self, note: str = "") -> "Page":
         """Add the note and the legend, and fit the page round panels that are shaped as the first."""
         first = self.axes[0]
-        shape = 1.0 if first.name == "3d" else first.get_data_ratio()
+        shape = 1.0 if first.name == "3d" else first.get_box_aspect() or first.get_data_ratio()
         self._add_legend(note)
         texts = {text: text.get_text() for ax in self.axes for text in _wrapped_texts(ax)}
         aspects = [ax.get_aspect() for ax in self.axes]

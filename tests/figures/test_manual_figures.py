@@ -120,3 +120,15 @@ def test_the_edge_of_the_region_meets_8_with_equality():
 def test_the_fitted_plane_tilts_only_beyond_r():
     m, tilt = draw("proposition-2").axes[2].lines[0].get_xydata().T
     np.testing.assert_allclose(tilt, np.degrees(np.arctan(np.maximum(m - 1, 0))), atol=1e-3)  # √gap
+
+
+def test_the_risk_lies_in_our_interval_where_the_radius_margin_bound_says_nothing():
+    page = draw("risk")
+    (ax,) = page.axes
+    _, bound, truth = ax.lines
+    corners = ax.collections[0].get_paths()[0].vertices
+    for n, risk in truth.get_xydata():
+        ends = corners[corners[:, 0] == n, 1]
+        assert ends.min() < risk < ends.max() < 1
+    assert (bound.get_ydata()[:-1] > 1).all() and round(dict(bound.get_xydata())[2000]) == 10  # the README's
+    assert page.get_figheight() < page.get_figwidth()
