@@ -73,9 +73,8 @@ def _by_active_set(solution: Solution, twins: Indices) -> tuple[Mask, Mask] | No
             if len(rows):  # which fix b
                 return sure, sure
             up, down = margins.shortfall
-            return sure, sure | _for_any_optimal_b((down - up) / 2, abs(solution.epsilon), margins.error[0])[
-                1
-            ]
+            _, maybe = _for_any_optimal_b((down - up) / 2, abs(solution.epsilon), margins.error[0])
+            return sure, sure | maybe
     return None
 
 
@@ -99,12 +98,14 @@ def _changes(
     K = products(rows, y)
     unit = K.diagonal().max()  # of b's column, so that the equations are of one size
     values, vectors = np.linalg.eigh(np.block([[K, np.full((m, 1), unit)], [np.full(m, unit), 0]]))
-    # Rounding moves an eigenvalue by at most `noise`. Under half of the least, it at most doubles a change.
+    # Rounding moves the matrix by at most `noise`. Under half of the least eigenvalue, that at most doubles
+    # the length of the change, and so adds at most twice that length times `noise` to each residual.
     noise = (kernel.roundings(instance.X[rows]) + 8) * EPS / 2 * m * unit
     if np.abs(values).min() <= 2 * noise:
         return None
     residuals = np.append((np.abs(margins.shortfall) + margins.error)[sides, rows], unit * imbalance)
-    inverse = 2 * (vectors / values) @ vectors.T
+    inverse = (vectors / values) @ vectors.T
+    residuals += 2 * noise * np.linalg.norm(np.abs(inverse) @ residuals)
     margin_change = np.empty_like(alpha)
     for some in blocks(instance.n, m):
         for side in (0, 1):

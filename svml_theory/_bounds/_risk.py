@@ -99,6 +99,7 @@ def risk(solution: Solution, confidence: float = 0.95) -> Risk:
     repeated = np.count_nonzero(first < len(X)) < len(X)
     least, most = (int(rows[counted].sum()) for rows in rows_not_inside(solution, same[: len(X)]))
     # The problems with ε ≥ 0 and with ε ≤ 0 each have the theorem's form, and the fit solves one of them.
+    # A hard margin is the fit of every large enough C, so by Fatou's lemma it misses no more often.
     n, beta = int(counted.sum()), (1 - confidence) / 2
     low = 0.0 if repeated else interval(least, n, beta)[0]
     return Risk(low, interval(most, n, beta)[1], confidence, n, least, most, bool(repeated))
