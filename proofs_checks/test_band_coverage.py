@@ -19,7 +19,7 @@ FALSE_ALARM = 1e-4  # the chance that a seed fails a true claim
 
 @theorem
 def test_a_short_band_is_wilks_event(proof):
-    """If the jth smallest distance found is below q, so are j true ones, even if projections fall short."""
+    """If the jth smallest distance found is below q, so are j true ones, even if projections overstate."""
     true, found = reals("true found", "i")  # a search that fails or finds a further branch gives more
     radius, q, j = reals("radius q j")
     within, below = where(found <= radius, 1, 0), where(true < q, 1, 0)

@@ -1,7 +1,8 @@
 """leave-one-out (beyond the slides): with a tube, the rows inside it play no part in the fit.
 
 So where b is unique, a row that a fit without it leaves outside the tube is on or outside the tube of the fit
-with it. That bounds the expected risk by the expected share of such rows, since rows are exchangeable.
+with it. For a shift that is fixed beforehand, that bounds the expected risk by the expected share of such
+rows, since rows are exchangeable. That last step is not checked here.
 """
 
 import numpy as np

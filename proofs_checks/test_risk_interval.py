@@ -2,7 +2,8 @@
 
 Taken on trust: Campi and Garatti (2021), for problems min cost(x) + C Σ max(0, g(x, row)), with cost and g
 convex. If k of N rows have g ≥ 0, the chance that a new one has g > 0 lies between two roots of a polynomial.
-Proved here: SVML is such a problem where ε ≥ 0, and another where ε ≤ 0, with g = |f| − |ε| in both.
+Proved here: for a finite C and a fixed shift, SVML is such a problem where ε ≥ 0, and another where ε ≤ 0,
+with g = |f| − |ε| in both. Where b is not unique, the theorem is about the b that a fixed rule picks.
 """
 
 import numpy as np
@@ -57,15 +58,21 @@ def test_the_form_with_no_tube(proof):
 
 @theorem
 def test_convexity(proof):
-    """Both |f(x)| − ε and |f(x)| + ε are convex in (w, b)."""
-    share, sign = reals("share sign")
-
-    def g(w, b):
-        return abs(w @ x + b) + sign * (w @ u - 1)
-
+    """Any multiple of ε is convex in (w, b), also with |f(x)| or ½‖w‖² added. So are both sides of ε = 0,
+    both forms of g and both costs.
+    """
+    share, factor = reals("share factor")
     proof.assume(share >= 0, share <= 1)
-    between = g(share * w + (1 - share) * z, share * b + (1 - share) * other_b)
-    proof.conclude(between <= share * g(w, b) + (1 - share) * g(z, other_b))
+    for added in (lambda w, b: 0, lambda w, b: abs(w @ x + b), lambda w, b: w @ w / 2):
+        first, second, between = (
+            added(w, b) + factor * (w @ u - 1)
+            for w, b in (
+                (w, b),
+                (z, other_b),
+                (share * w + (1 - share) * z, share * b + (1 - share) * other_b),
+            )
+        )
+        proof.conclude(between <= share * first + (1 - share) * second)
 
 
 def fits(seed):

@@ -11,7 +11,7 @@ from typing import Any
 
 from svml_theory._files import write_all
 from svml_theory.symbolic import Proof
-from svml_theory.symbolic._certificates import Goal, Rejected, check_goal, find
+from svml_theory.symbolic._certificates import Goal, find
 
 from ..claims import CLAIMS
 
@@ -22,35 +22,10 @@ Certificates = dict[str, Any]  # by digest
 Found = tuple[Goal, Any]  # a goal, and its certificate or None
 
 
-def stored(write: Write) -> Callable[[Sequence[Goal]], bool] | None:
-    """What `Proof.decide` takes as `certify`. A user's theorem gets None, and so a short search."""
+def stored(write: Write) -> Certificates | None:
+    """A user's theorem has none, and so gets a short search."""
     claim = CLAIM_IN.get(write.__module__)
-    if claim is None:
-        return None
-    certificates = load(claim).get(write.__name__)
-
-    def certify(forms: Sequence[Goal]) -> bool:
-        if certificates is None:
-            return False
-        try:
-            return looked_up(forms, certificates)[1] is not None
-        except Rejected as error:
-            raise AssertionError(
-                f"the stored certificate of {forms[0].name} fails, for {error}. "
-                f"Find it again with: python -m proofs_checks.certificates {claim}"
-            ) from None
-
-    return certify
-
-
-def looked_up(forms: Sequence[Goal], certificates: Certificates) -> Found:
-    """The form of a goal that is stored, with its certificate checked. Raises Rejected."""
-    for goal in forms:
-        if goal.digest in certificates:
-            if (certificate := certificates[goal.digest]) is not None:
-                check_goal(goal.lines, certificate)
-            return goal, certificate
-    raise Rejected("it is stale: the goal has changed")
+    return load(claim).get(write.__name__) if claim else None
 
 
 def searched(forms: Sequence[Goal], limits: Iterable[int]) -> Found:

@@ -12,9 +12,10 @@ from typing import Any
 
 from svml_theory import Instance, Solution
 from svml_theory.symbolic import Proof
+from svml_theory.symbolic._certificates import Rejected
 
 from .assertions import reaches_an_assertion, require
-from .certificates import stored
+from .certificates import CLAIM_IN, stored
 from .conjectures import try_conjecture
 from .evidence import CONJECTURE, Evidence, Undecided, Vacuous
 from .search import Cases, search
@@ -41,7 +42,11 @@ def theorem(write: Write) -> Test:
 
     def run(evidence: Evidence) -> None:
         evidence.proof = written(write)
-        decision = evidence.decision = evidence.proof.decide(certify=stored(write))
+        try:
+            decision = evidence.decision = evidence.proof.decide(certificates=stored(write))
+        except Rejected as error:
+            again = f"python -m proofs_checks.certificates {CLAIM_IN[write.__module__]}"
+            raise AssertionError(f"{error}. Find it again with: {again}") from None
         _require(evidence, "proved")
         if vacuous := [weakness.text for weakness in decision.weaknesses if weakness.kind == "vacuous"]:
             raise Vacuous("; ".join(vacuous))

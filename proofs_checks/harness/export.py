@@ -12,9 +12,9 @@ from typing import Any
 import pytest
 
 import svml_theory
-from svml_theory.symbolic._certificates import SHORT, check_goal
+from svml_theory.symbolic._certificates import SHORT, check_goal, looked_up
 
-from .certificates import Found, as_json, load, looked_up, searched
+from .certificates import Found, as_json, searched, stored
 from .runner import CheckItem
 
 HEADING = """\
@@ -60,8 +60,8 @@ def _proved(item: CheckItem) -> Proved:
     proof, name = item.evidence.proof, item.outcome.check
     assert proof is not None
     goals = proof.goals() if item.outcome.certified else []
-    stored = load(item.claim).get(name, {}) if item.claim else None
-    found = [searched(forms, [SHORT]) if stored is None else looked_up(forms, stored) for forms in goals]
+    known = stored(item.function.check.write)
+    found = [searched(forms, [SHORT]) if known is None else looked_up(forms, known) for forms in goals]
     return Proved(name, item.outcome.text, str(proof), found)
 
 

@@ -123,7 +123,7 @@ class Encoding:
                     self._define(definition)
 
     def _name(self, atom: Atom) -> str:
-        """Only a variable's own name is an identifier, so no two are the same."""
+        """No variable's own name has a # or a ·, so no two are the same."""
         operation, operands = atom.term.operation, atom.term.operands
         if operation in ("real", "dot"):
             return "·".join(str(named.operands[0]) for named in atom.term.children or [atom.term])

@@ -78,8 +78,12 @@ class Node:
         return f"$\\displaystyle {latex(self)}$"
 
 
+def _is_name(word: str) -> bool:
+    return word.isidentifier() and "·" not in word  # Python allows it, but u·v names an inner product
+
+
 def valid_index(index: Any) -> str:
-    if not isinstance(index, str) or not index.isidentifier():
+    if not isinstance(index, str) or not _is_name(index):
         raise ValueError(f'an index must be a name such as "i", not {index!r}')
     if len(index) > 1 and set(index) <= set("ijkl"):
         raise ValueError(
@@ -90,7 +94,7 @@ def valid_index(index: Any) -> str:
 
 def declared(names: str, index: str | None) -> list[Symbol]:
     words = names.replace(",", " ").split() if isinstance(names, str) else []
-    if not words or not all(word.isidentifier() for word in words):
+    if not words or not all(map(_is_name, words)):
         raise ValueError(f'names must be like "R D p", not {names!r}')
     if len(set(words)) < len(words):
         raise ValueError(f"{names!r} has a name twice, which would be one variable: give each its own")

@@ -1,11 +1,11 @@
 """A statement as a user writes it down, and what becomes of it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from ._certificates import Goal, find
+from ._certificates import Goal, find, looked_up
 from ._controls import Weakness, weaknesses
 from ._domain import needs, strictly
 from ._evaluation import exactly, truth
@@ -17,8 +17,6 @@ from ._sums import in_every_row
 from ._terms import Formula, all_of, formula, implies, term
 from ._values import Values, as_text, checked
 from ._witnesses import meets, search
-
-Certify = Callable[[Sequence[Goal]], bool]
 
 
 @dataclass(frozen=True, repr=False)
@@ -123,20 +121,20 @@ class Proof:
         """All that the proof rests on. Each is a sequence of polynomial goals, of which one must be shown."""
         return self._checked().goals()
 
-    def decide(self, *, controls: bool = True, certify: Certify | None = None) -> Decision:
+    def decide(self, *, controls: bool = True, certificates: Mapping[str, Any] | None = None) -> Decision:
         """Prove the statement and run the controls, or refute it.
 
-        Z3 is asked about each of the `goals`, and a short search then looks for a certificate. In place of
-        that search, ``certify(goal)`` may say whether it has checked one; if it has, Z3 is not asked.
-        Without `certify`, simple steps about sums are added to the proof where it is stuck.
+        Z3 is asked about each of the `goals`, and a short search then looks for a certificate. Simple steps
+        about sums are added to the proof where it is stuck. If `certificates` are given, by their goals'
+        digests, they are checked in place of all that, and one that is missing or wrong raises an error.
         """
         statement, uncertified = self._checked(), list[Goal]()
         example = None if self.example is None else checked(self.example, statement.written)
         for obligation in statement.goals():
-            if certify is not None and certify(obligation):
+            if certificates is not None and looked_up(obligation, certificates)[1] is not None:
                 continue
             if (goal := impossible_form(obligation)) is None:
-                return self._stuck_at(obligation, controls, certify)
+                return self._stuck_at(obligation, controls, may_add_steps=certificates is None)
             uncertified.append(goal)
         if example is None:
             example = search(statement)
@@ -149,7 +147,7 @@ class Proof:
         if not exactly(in_every_row(all_of(statement.conclusions)), example):
             raise RuntimeError(f"the prover is at fault: what it proved is false at {as_text(example)}")
         certified = not uncertified or (
-            certify is None and all(find(goal) is not None for goal in uncertified)
+            certificates is None and all(find(goal) is not None for goal in uncertified)
         )
         weak = list(weaknesses(statement, example)) if controls else []
         return Decision("proved", "", example, certified, weak, repr(self))
@@ -168,10 +166,10 @@ class Proof:
             if exactly(in_every_row(all_of(self.statement.conclusions)), values):
                 return self._undecided("the counterexample meets the conclusion:", values)
         except ArithmeticError as error:
-            return self._undecided(f"an assumption is missing, for {error} at", values)
+            return self._undecided(f"an assumption is missing, for {error}{' at' * bool(values)}", values)
         return Decision("refuted", witness=values, statement=repr(self))
 
-    def _stuck_at(self, stuck: Obligation, controls: bool, certify: Certify | None) -> Decision:
+    def _stuck_at(self, stuck: Obligation, controls: bool, *, may_add_steps: bool) -> Decision:
         """Look for a counterexample, or for the steps that are missing."""
         statement = self.statement
         conclusion = all_of(statement.conclusions)
@@ -180,7 +178,7 @@ class Proof:
             search, statement, [where_defined, strictly(conclusion)][: 1 + bool(needs(conclusion))]
         )
         found = refuting(rounds=1)
-        if found is None and certify is None and stuck.place is not None and (steps := helpful_steps(stuck)):
+        if found is None and may_add_steps and stuck.place is not None and (steps := helpful_steps(stuck)):
             statement.steps[stuck.place : stuck.place] = steps
             return self.decide(controls=controls)
         if found is None and (found := refuting()) is None:

@@ -66,10 +66,13 @@ class Statement:
 
     def check_names(self) -> None:
         kinds: dict[str, tuple[str, bool]] = {}
+        printed: dict[str, str] = {}
         for variable in variables(condition for _, condition in self._lines()):
             name, kind = variable.operands[0].name, (variable.operation, variable.operands[0].index is None)
             if kinds.setdefault(name, kind) != kind:
                 raise ValueError(f"the name {name} stands for two things: give each its own")
+            if (other := printed.setdefault(text(variable), name)) != name:
+                raise ValueError(f"{other} and {name} are both printed as {variable}: rename one")
 
     def _lines(self) -> list[tuple[str, Formula]]:
         return [

@@ -15,8 +15,9 @@ from proofs_checks.certificates.__main__ import main as find_certificates
 from proofs_checks.claims import CLAIMS
 from proofs_checks.harness import certificates
 from proofs_checks.harness.decorators import checks_in, written
+from proofs_checks.harness.evidence import Evidence
 from proofs_checks.harness.export import Proved, exported
-from svml_theory.symbolic._certificates import Rejected, check, check_goal
+from svml_theory.symbolic._certificates import Rejected, check, check_goal, looked_up
 
 
 def theorems(claim):
@@ -29,7 +30,7 @@ def proved(claim):
     stored = certificates.load(claim.id)
     assert list(stored) == list(theorems(claim)), "run python -m proofs_checks.certificates"
     for name, write in theorems(claim).items():
-        found = [certificates.looked_up(forms, stored[name]) for forms in written(write).goals()]
+        found = [looked_up(forms, stored[name]) for forms in written(write).goals()]
         assert {goal.digest for goal, _ in found} == set(stored[name])
         yield Proved(name, write.__doc__, "", found)
 
@@ -58,12 +59,12 @@ def store(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("fault", ["stale", "wrong"])
 def test_a_bad_certificate_fails_its_theorem_until_it_is_found_again(fault, store):
-    name, write = next(iter(theorems(next(claim for claim in CLAIMS if claim.id == "proposition-1")).items()))
+    name, theorem = next(iter(checks_in(import_module("proofs_checks.test_proposition_1")).items()))
 
     def is_certified():
-        return written(write).decide(controls=False, certify=certificates.stored(write)).certified
+        theorem.run(evidence := Evidence())
+        return evidence.decision.certified
 
-    assert not is_certified()
     assert store() == 0 and is_certified()
     stored = certificates.load("proposition-1")
     digest, steps = stored[name].popitem()

@@ -50,7 +50,7 @@ def pasted(code):
 
 def test_chosen_claims_with_a_good_solver_and_both_files(verify):
     chosen = "--claim nu-property,support-count --solver svml_theory:solve --general"
-    status, out, _ = verify(f"{chosen} --json out.json --latex out.tex")
+    status, out, _ = verify(f"{chosen} --json-file out.json --latex out.tex")
     assert status == 0, out
     assert sorted(path.name for path in Path().iterdir()) == ["out.json", "out.tex"]
     document = json.loads(Path("out.json").read_text(encoding="utf-8"))
@@ -124,7 +124,7 @@ def test_a_file_with_nothing_to_judge_is_an_error(source, message, verify):
         ("--tol 1e-3", "are for a --solver"),
         ("--solver a:b --timeout 0", "--timeout"),
         ("--solver a:b --solver-only --latex a.tex", "gives no verdicts"),
-        ("--json missing/a.json", "does not exist"),
+        ("--json-file missing/a.json", "does not exist"),
         ("--latex missing/a.tex", "does not exist"),
         ("--new mine.txt", "ends in .py"),
         ("--new mine[2].py", "rename it"),

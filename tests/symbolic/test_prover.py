@@ -82,7 +82,7 @@ def test_what_is_false_is_refuted(statement):
         ([x / x == 1], "divides by zero"),
         ([0 * (1 / x) == 0], "divides by zero"),
         ([sqrt(x) >= 0], "root of a negative number"),
-        ([n <= 3], "could not show"),  # true for as many rows as are searched
+        ([n <= 1000], "could not show"),  # true for as many rows as are searched
     ],
     ids=["conflict", "x/x", "0/x", "root", "fixed n"],
 )

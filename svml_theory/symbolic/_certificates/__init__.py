@@ -3,12 +3,13 @@
 `check.py` is that program, and defines them. All else here only looks for them, and need not be right.
 """
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ._goal import Goal
 from .check import Rejected, check_goal
 
-__all__ = ["LONG", "SHORT", "Goal", "Rejected", "check_goal", "find"]
+__all__ = ["LONG", "SHORT", "Goal", "Rejected", "check_goal", "find", "looked_up"]
 
 SHORT, LONG = 150_000, 2_000_000  # limits on the work for one goal
 
@@ -21,3 +22,16 @@ def find(goal: Goal, limit: int = SHORT) -> list[Any] | None:
     if certificate is not None:
         check_goal(goal.lines, certificate)
     return certificate
+
+
+def looked_up(forms: Sequence[Goal], certificates: Mapping[str, Any]) -> tuple[Goal, Any]:
+    """The form of a goal whose digest is a key, with its certificate checked, or None. Raises Rejected."""
+    goal = next((goal for goal in forms if goal.digest in certificates), None)
+    if goal is None:
+        raise Rejected(f"the certificate of {forms[0].name} is stale: its goal has changed")
+    if (certificate := certificates[goal.digest]) is not None:
+        try:
+            check_goal(goal.lines, certificate)
+        except Rejected as error:
+            raise Rejected(f"the certificate of {goal.name} is wrong: {error}") from None
+    return goal, certificate
