@@ -43,16 +43,17 @@ class Charts:
 
     def proposals(self) -> list[int]:
         """The two dimensions after which the extents fall most, of those that so few rows can show."""
-        falls = self._typical(self.extents[:, :-1] / self.extents[:, 1:])
+        falls = self.quantile(self.extents[:, :-1] / self.extents[:, 1:], 0.5)
         return [k for k in (1 + np.argsort(-falls)).tolist() if self.can_show(k)][:2]
 
     def can_show(self, k: int) -> bool:
         """Whether a quadric of this dimension leaves rows to spare."""
         terms = _terms(np.zeros(k)).size
-        return k < self.axes.shape[1] and self.count >= terms + k + 1
+        return k < self.axes.shape[1] and self.count >= terms + min(k, 3) + 1
 
-    def _typical(self, values: Array) -> Array:
-        return np.median(values[self.chart[self.sites]], axis=0)
+    def quantile(self, values: Array, share: float) -> Array:
+        """Over the sites, of a value for each chart."""
+        return np.quantile(values[self.chart[self.sites]], share, axis=0)
 
 
 class Quadrics:
@@ -72,12 +73,22 @@ class Quadrics:
 
     @cached_property
     def thinness(self) -> float:
+        """Of the typical chart."""
+        return float(self.charts.quantile(self._ratios, 0.5))
+
+    @cached_property
+    def fineness(self) -> float:
+        """Of the thinnest fifth, whose detail must be kept, if that is more than chance makes it."""
+        return max(self.thinness, float(self.charts.quantile(self._ratios, 0.8)) / 1.25)
+
+    @cached_property
+    def _ratios(self) -> Array:
         """The narrowest extent along the manifold over the widest across it, less what chance gives."""
         charts, k = self.charts, self.k
         curved = np.linalg.svd(self.left_out, compute_uv=False)[:, 0] / math.sqrt(charts.count)
         across = np.clip(curved, LEAST_NOISE * charts.extents[:, 0], charts.extents[:, k])
-        # The median ratio of the axes of so many points of a round cloud.
-        return float(charts._typical(charts.extents[:, k - 1] / across)) / (1 + math.sqrt(2 / charts.count))
+        by_chance = 1 + math.sqrt(2 / charts.count)  # the median for so many points of a round cloud
+        return charts.extents[:, k - 1] / across / by_chance
 
     @cached_property
     def sheet(self) -> Sheet:

@@ -43,7 +43,7 @@ def choose(Y: Array, sites: Mask, dimension: int | None = None) -> Choice:
     fit = cache(Quadrics)
     if dimension:
         fits = [fit(level, dimension) for level in levels if level.can_show(dimension)]
-        return _over_scales(fits) if fits else _cloud(Y, sites)
+        return _over_scales(fits) if fits else _flat(Y, sites, dimension)
 
     proposed = [fit(level, k) for level in levels for k in level.proposals()]
     thin = [one for one in proposed if one.thinness >= THIN] or [
@@ -67,22 +67,23 @@ def choose(Y: Array, sites: Mask, dimension: int | None = None) -> Choice:
 
 def _counts(tree: KDTree) -> list[int]:
     """Sizes of neighbourhood, up to half of the largest piece: a row of blobs is no curve."""
-    most = max(int(np.bincount(pieces(tree)).max()) // 2, min(2 * FEWEST, tree.n // 2), 5)
+    most = max(int(np.bincount(pieces(tree)).max()) // 2, min(FEWEST, tree.n // 2), 5)
     doublings = max(round(np.log2(most / FEWEST)), 0)
     return sorted({min(FEWEST, most), *(FEWEST * 2**step for step in range(doublings)), most})
 
 
 def _over_scales(fits: list[Quadrics]) -> Choice:
     """Each row takes a larger neighbourhood unless the smaller predict the rows round it clearly better."""
-    thinness, counts = np.array([(fit.thinness, fit.charts.count) for fit in fits]).T
-    first = int(np.argmax(thinness >= min(THIN, thinness.max())))
+    thinness, counts = np.array([(fit.fineness, fit.charts.count) for fit in fits]).T
+    enough = min(THIN, 0.9 * thinness.max())  # a plateau's highest point is a matter of chance
+    first = int(np.argmax(thinness >= enough))
     sheet = fits[first].sheet
     for fit in fits[first + 1 :]:
         worse = significant((sheet.scores - fit.sheet.scores)[fit.charts.members])
         sheet = sheet.replaced(~worse[fit.charts.chart], fit.sheet)
     between = slice(max(first - 1, 0), first + 1)
-    neighbours = round(np.interp(THIN, thinness[between], counts[between]))
-    return Choice(sheet, fits[0].charts.sites, neighbours, thinness.max())
+    neighbours = round(np.interp(enough, thinness[between], counts[between]))
+    return Choice(sheet, fits[0].charts.sites, neighbours, max(fit.thinness for fit in fits))
 
 
 def _within_a_flat(Y: Array, choice: Choice) -> Choice:
@@ -106,10 +107,18 @@ def is_flat(residuals: Array, noise: Array, k: int) -> bool:
     return bool(heights.mean() <= THIN * noise.mean())
 
 
+def _flat(Y: Array, sites: Mask, k: int) -> Choice:
+    """The principal axes, for rows that are too few to show a manifold of this dimension."""
+    centre, cloud = Y[sites].mean(axis=0), _cloud(Y, sites)
+    axes = np.linalg.eigh((Y[sites] - centre).T @ (Y[sites] - centre))[1].T[-k:]
+    feet, tangents = centre + (Y - centre) @ axes.T @ axes, np.broadcast_to(axes, (len(Y), *axes.shape))
+    return replace(cloud, sheet=replace(cloud.sheet, feet=feet, tangents=tangents))
+
+
 def _cloud(Y: Array, sites: Mask, rivals: Sequence[Sheet] = ()) -> Choice:
     """No manifold. One may yet be hidden by background, which the likeliest density shows best."""
     (n, d), count = Y.shape, int(sites.sum())
     scores = held_out(Y, Y, sites, d)[1] if count > 1 else np.zeros(n)
-    scores = max([scores, *(rival.scores for rival in rivals)], key=lambda scores: scores[sites].mean())
+    scores = max([scores, *(rival.scores for rival in rivals)], key=lambda scores: np.median(scores[sites]))
     sheet = Sheet(Y, np.broadcast_to(np.eye(d), (n, d, d)), np.zeros(n), scores)
     return Choice(sheet, sites, min(FEWEST, count - 1), 1.0, (d,))

@@ -1,4 +1,4 @@
-"""The likelihood of a row that was held out, and what it says of the background.
+"""The likelihood of a row that was held out.
 
 The density is that of the feet along the manifold, times that of the row's height above it. So a tangle
 gains nothing by passing near every row: spread over three strands, the feet are a third as dense.
@@ -8,15 +8,14 @@ import math
 
 import numpy as np
 from scipy.spatial import KDTree
-from scipy.special import digamma, expit, gammaln
+from scipy.special import digamma, gammaln
 
-from .._support import Array, Indices, Mask
+from .._support import Array, Mask
 
 NEAREST = 5  # feet that give the density. With more, strands that lie side by side would count each other's.
-WINDOW = 24  # rows that give the noise, to about 15%
+WINDOW, NOISE_ERROR = 24, 0.16  # the rows that give the noise, and its relative standard error
 FREEDOM = 5  # of Student's t, whose tails allow for that error, and for corners
 LEAST_NOISE = 1e-4  # of a neighbourhood's extent: exact rows must not leave a choice to rounding
-ROUNDS = 30  # of expectation-maximisation
 
 
 def held_out(Y: Array, feet: Array, sites: Mask, k: int) -> tuple[Array, Array]:
@@ -34,6 +33,14 @@ def held_out(Y: Array, feet: Array, sites: Mask, k: int) -> tuple[Array, Array]:
     # Gaussian noise in c directions has a mean length of about √(c − 0.4) deviations.
     noise = np.maximum(around.mean(axis=1) / math.sqrt(across - 0.4), LEAST_NOISE * distances[:, -1] + 1e-100)
     return noise, scores + log_across(heights, noise, across)
+
+
+def unevenness(noise: Array) -> Array:
+    """Each noise over the typical one; 1 where chance could explain the difference."""
+    if not noise.all():  # a cloud has none
+        return np.ones(len(noise))
+    ratios = noise / np.median(noise)
+    return np.where(np.abs(np.log(ratios)) > 3 * NOISE_ERROR, ratios, 1.0)
 
 
 def log_along(reach: Array, count: int, total: int, k: int) -> Array:
@@ -62,25 +69,3 @@ def log_gaussian(Y: Array) -> Array:
     whitened, lengths, _ = np.linalg.svd(Y - Y.mean(axis=0), full_matrices=False)
     widths = np.maximum(lengths, LEAST_NOISE * lengths[0]) * math.sqrt(2 * math.pi / n)
     return -n / 2 * (whitened**2).sum(axis=1) - np.log(widths).sum() - d * (d + 3) / 2 / n
-
-
-def log_uniform(Y: Array) -> float:
-    """The background's density: even over the box round the rows, which a few remote ones do not stretch."""
-    low, high = np.quantile(Y, [0.01, 0.99], axis=0, method="nearest")
-    inside = np.abs(Y - (low + high) / 2) <= 2 * (high - low)
-    sides = np.max(Y, 0, where=inside, initial=-np.inf) - np.min(Y, 0, where=inside, initial=np.inf)
-    return -float(np.log(sides[sides > 0]).sum())
-
-
-def background_chances(scores: Array, sites: Mask, nearest: Indices, uniform: float) -> Array:
-    """Each row's chance of being background. `nearest` are the sites round each row.
-
-    The sites include background, which would explain itself. So a row's density is scaled by the chance
-    that the sites round it belong to the manifold.
-    """
-    odds = scores + math.log(sites.mean()) - uniform
-    belongs, share = np.ones(len(scores)), 0.5
-    for _ in range(ROUNDS):
-        belongs = expit(odds + np.log(belongs[nearest].mean(axis=1) + 1e-300) - math.log(share))
-        share = max(1 - belongs.mean(), 1 / len(scores))
-    return 1 - belongs

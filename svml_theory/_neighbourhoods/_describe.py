@@ -5,19 +5,20 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from .._support import Array, Mask, sample
-from ._choice import Choice, choose, is_flat
-from ._density import NEAREST, background_chances, log_uniform, significant
+from .._support import Array, Indices, Mask, sample
+from ._background import Uniform, no_data
+from ._choice import THIN, Choice, choose, is_flat
+from ._density import held_out, significant
 from ._model import RowModel, scaled
 from ._pieces import FEWEST, gaps, pieces, thinned
 
+MOST_ROWS = 4000  # take about a second
 ROUNDS, SETTLED = 4, 0.02  # the manifold is chosen again until fewer rows than this share change sides
-OCCAM = 0.35  # off the log density of a cloud, which can describe background as well as a uniform does
+CORNERS = 0.03  # the share of the rows that may be where no quadric fits
 MANY = 5  # pieces. A quadric passes through any three, so fewer are little evidence of what joins them.
-NO_DATA = 3  # times the range of a column: a repeated value this far outside it is a code, such as −9999
 
 
-def describe(X: Array, dimension: int | None = None, most: int = 4000) -> RowModel:
+def describe(X: Array, dimension: int | None = None, most: int = MOST_ROWS) -> RowModel:
     """The model of at most so many of X's distinct rows. Their order, units and origin decide nothing."""
     rows = sample(np.unique(X, axis=0), most)
     d, coded = rows.shape[1], no_data(rows)
@@ -25,7 +26,7 @@ def describe(X: Array, dimension: int | None = None, most: int = 4000) -> RowMod
     unit = float(np.quantile(np.abs(rows[~coded] / 2 - origin / 2).max(axis=1), 0.5, method="higher")) or 1.0
     Y = scaled(rows, origin, unit)
 
-    uniform = log_uniform(Y[~coded])
+    uniform = Uniform.round(Y[~coded])
     choice, background = _without_background(Y, ~coded, uniform)
     choice = _joined(Y, choice)
     if dimension and dimension != choice.dimension:
@@ -45,42 +46,36 @@ def describe(X: Array, dimension: int | None = None, most: int = 4000) -> RowMod
         unit * np.where(radius > 0, radius, 1),
         choice.filled,
         choice.plausible,
-        uniform - d * np.log(unit),
+        uniform.log_density - d * np.log(unit),
     )
 
 
-def no_data(rows: Array) -> Mask:
-    """Rows with a code for a missing value. Many of them form a plane, which no density tells from data."""
-    coded = np.zeros(len(rows), dtype=bool)
-    for column in (*rows.T, *-rows.T):
-        values = np.unique(column / 8)  # so that no difference overflows
-        if len(values) > FEWEST and values[1] - values[0] > NO_DATA * (values[-1] - values[1]):
-            coded |= column == column.min()
-    return coded & ~coded.all()
-
-
-def _without_background(Y: Array, valid: Mask, uniform: float) -> tuple[Choice, Array]:
+def _without_background(Y: Array, valid: Mask, uniform: Uniform) -> tuple[Choice, Array]:
     first = choice = choose(Y, valid)
+    background = np.ones(len(Y))
     for left in reversed(range(ROUNDS)):
-        sites = np.flatnonzero(choice.sites)
-        gains = np.logaddexp(choice.sheet.scores[valid] - uniform, 0) - np.log(2)  # of half and half
-        if len(sites) < 2 * FEWEST or not significant(gains):
+        scores = _lenient_scores(Y, choice)[valid]
+        gains = np.logaddexp(scores - uniform.log_density, 0) - np.log(2)  # of half and half
+        if len(scores) < 2 * FEWEST or not significant(gains):
             return first, 1.0 - valid  # too few rows to tell, or all of them could be background
-        nearest = sites[KDTree(Y[sites]).query(Y[valid], range(2, NEAREST + 2))[1]]
-        background = np.ones(len(Y))
-        background[valid] = background_chances(
-            choice.sheet.scores[valid] - OCCAM * choice.filled,
-            choice.sites[valid],
-            (np.cumsum(valid) - 1)[nearest],
-            uniform,
-        )
+        background[valid] = uniform.chances(Y[valid], scores, choice.sites[valid])
         kept = background < 0.5
-        if kept.sum() < 2 * FEWEST:
+        if kept.sum() < FEWEST:
             return first, 1.0 - valid
         if not left or np.mean(kept != choice.sites) < SETTLED:
             break
         choice = choose(Y, kept)
     return replace(choice, sites=choice.sites & kept), background
+
+
+def _lenient_scores(Y: Array, choice: Choice) -> Array:
+    """With a share for a plain density, so that corners are no background."""
+    if choice.filled or choice.sites.sum() < 2:
+        return choice.sheet.scores
+    plain = held_out(Y, Y, choice.sites, Y.shape[1])[1]
+    if choice.thinness < THIN and np.median(plain - choice.sheet.scores) > 0:
+        return plain  # a faint manifold may have taken the background for its noise
+    return np.logaddexp(choice.sheet.scores, plain + np.log(CORNERS))
 
 
 def _joined(Y: Array, fine: Choice) -> Choice:
@@ -95,12 +90,9 @@ def _joined(Y: Array, fine: Choice) -> Choice:
     if len(np.unique(labels)) < MANY:
         return fine
     ends, steps = gaps(Y[rows], labels)
-    scatter = (
-        2 * (Y.shape[1] - fine.dimension) * fine.sheet.noise[rows[ends]] ** 2
-    )  # of a step, by noise alone
-    apart = fine.filled | ~_runs_along(
-        fine, rows[ends], steps, 4 * scatter
-    )  # the others are gaps in the sampling
+    # A step that runs along its piece, but for the noise at its two ends, is a gap in the sampling.
+    scatter = 2 * (Y.shape[1] - fine.dimension) * fine.sheet.noise[rows[ends]] ** 2
+    apart = fine.filled | ~_runs_along(fine, rows[ends], steps, 4 * scatter)
     if apart.sum() < MANY:
         return fine
     ends, steps = rows[ends[apart]], steps[apart]
@@ -116,7 +108,7 @@ def _joined(Y: Array, fine: Choice) -> Choice:
     return replace(coarse, plausible=tuple(sorted({*coarse.plausible, fine.dimension})))
 
 
-def _runs_along(choice: Choice, rows: Array, steps: Array, slack: Array | float = 0.0) -> Mask:
+def _runs_along(choice: Choice, rows: Indices, steps: Array, slack: Array | float = 0.0) -> Mask:
     along = (np.einsum("ika,ia->ik", choice.sheet.tangents[rows], steps) ** 2).sum(axis=1)
     return (steps**2).sum(axis=1) - along <= along / 3 + slack  # within 30°
 
