@@ -17,10 +17,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._problem import Solution, warn_unless_certified
 from .._support import Array, Indices, all_or_nothing, background, spread
-from .._surface import Inspection, Mesh, Projection, Quality, Surface, inspect, quality_of
+from .._surface import Inspection, Mesh, Projection, Quality, Surface, inspect, mesh_problems, quality_of
 from ._standardized import Standardized
 from ._stored import StoredEstimator
-from ._verdict import PoorFitWarning, judging
+from ._verdict import PoorFitWarning
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -36,8 +36,8 @@ class SurfaceEstimator(OneToOneFeatureMixin, TransformerMixin, StoredEstimator, 
     _PLOT_TRIMMED: ClassVar[bool] = False
 
     @abstractmethod
-    def _fit(self, X: Array) -> Surface:
-        """Set the fitted attributes, `support_` among them, and return f."""
+    def _fit(self, X: Array) -> Any:
+        """Set the fitted attributes, `support_` among them, and return the `Surface` or `Manifold`."""
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Fit the surface to the rows of X, of shape (n, d). `y` is ignored."""
@@ -88,6 +88,11 @@ class SurfaceEstimator(OneToOneFeatureMixin, TransformerMixin, StoredEstimator, 
         """Denoise: move each row onto the surface. One whose projection fails stays where it is."""
         return self._denoised(self._queries(X))
 
+    def coordinates(self, X: ArrayLike) -> Array:
+        """Where each row lies along the fit: its arc length on a curve, or its place in an unrolled chart."""
+        points = self._queries(X)
+        return self.surface_.coordinates(points)
+
     def score(self, X: ArrayLike, y: Any = None) -> float:
         """How closely the surface follows the rows of X, in input space. Higher is better; 0 is perfect.
 
@@ -112,10 +117,12 @@ class SurfaceEstimator(OneToOneFeatureMixin, TransformerMixin, StoredEstimator, 
         check_is_fitted(self)
         mesh = self.surface_.mesh(trim=trim, resolution=resolution, reach=reach)
         self._warn_if_poor(stacklevel=3)
+        if not self._complaint and (problems := mesh_problems(self.surface_, mesh)):
+            warnings.warn(f"Poor mesh: {'; '.join(problems)}.", PoorFitWarning, stacklevel=2)
         return Mesh(mesh.vertices, mesh.cells, tuple(self._columns or ()))
 
     def plot(self, ax: "Axes | None" = None, **style: Any) -> "Axes":
-        """Draw a model of 2 or 3 columns with its data, on `ax` or in a new figure. See `Surface.plot`."""
+        """Draw the model with its data, on `ax` or in a new figure. See `Surface.plot`."""
         check_is_fitted(self)
         usual = {"trim": self._PLOT_TRIMMED, "names": self._columns or [*"xyz"][: self.n_features_in_]}
         return self.surface_.plot(ax, **usual | {"support_vectors": self.support_vectors_} | style)
@@ -139,7 +146,7 @@ class SurfaceEstimator(OneToOneFeatureMixin, TransformerMixin, StoredEstimator, 
         return f"Poor fit: {'; '.join(problems)}. {self._ADVICE}" if problems else None
 
     def _warn_if_poor(self, stacklevel: int) -> None:
-        if judging.get() and (complaint := self._complaint):
+        if complaint := self._complaint:
             warnings.warn(complaint, PoorFitWarning, stacklevel)
 
     def _project(self, points: Array) -> Projection:
@@ -171,10 +178,14 @@ class SurfaceEstimator(OneToOneFeatureMixin, TransformerMixin, StoredEstimator, 
 
     def _check_loaded(self) -> None:
         if solution := getattr(self, "solution_", None):
-            if not _same(self.surface_, solution.surface):
-                raise ValueError("its surface is not that of its solution, which is the one certified")
-            if isinstance(solution, Solution):
-                warn_unless_certified(solution)
+            self._check_certified(self.surface_, solution)
+
+    @staticmethod
+    def _check_certified(surface: Surface, solution: Any) -> None:
+        if not _same(surface, solution.surface):
+            raise ValueError("its surface is not that of its solution, which is the one certified")
+        if isinstance(solution, Solution):
+            warn_unless_certified(solution)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A subclass migrates its own part of the state first, and calls this last."""

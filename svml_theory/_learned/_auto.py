@@ -1,91 +1,122 @@
 """The estimator that learns its shift."""
 
 import warnings
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
 from sklearn.base import OutlierMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
 from .._estimators import FITTED, CollapseWarning, SurfaceEstimator
 from .._files import stored
-from .._problem import DEFAULT_TOL, Instance, collapse_threshold
+from .._neighbourhoods import MOST_ROWS, RowModel, describe
+from .._problem import DEFAULT_TOL, Solution, collapse_threshold
 from .._solver import solve
-from .._support import Array, Indices, spread, valid
-from .._surface import Surface
-from ._neighbours import strays, surface_scale
-from ._normals import ROUNDS, learn_normals
-from ._patches import nearest_supported
-from ._rows import distinct_rows, require_room
-from ._shift import learned_instance
-from ._smoothing import smoothing
+from .._support import Array, Indices, valid
+from .._surface import Footprint, Manifold, Surface
+from ._least_squares import Fit
+from ._outliers import Patches, patches_of
+from ._points import FEWEST_ROWS, Points, distinct_rows, points_of, require_room
+from ._problems import in_one_unit, posed, rescaled
+from ._search import Search, with_thin_parts
 
-# In radii of the smallest flat neighbourhood. A narrow kernel tells the sides of a thin part apart,
-# and a wide one gives the truer surface.
-NORMALS_WIDTH, SURFACE_WIDTH = 0.8, 2.5
-RIDGE = 0.1  # for each row of that neighbourhood. With less, a noisy sheet splits into two, back to back.
-OUTLYING, LEAST_OUTLYING = 4.0, 0.04  # in standard deviations of the noise; and in σ, for clean data
+STAGES = ("describing the rows", "learning normals", "solving", "measuring the noise", "fitted")
 
 
-@stored(*FITTED, "solution_", "sigma_", "t_", "C_", "rows_", "normals_", "noise_", "offset_", "feet_")
+@stored(
+    *FITTED,
+    *("solutions_", "dimension_", "other_dimension_", "sigma_", "t_", "C_", "rows_", "normals_"),
+    *("noise_", "background_", "footprint_", "offset_", "patches_"),
+)
 class AutoSVML(OutlierMixin, SurfaceEstimator):
-    """SVML with a learned shift: a curve or surface that follows the points, with nothing to tune.
+    """SVML with a learned shift: a manifold of any dimension that follows the rows, with nothing to tune.
 
-    The slides shift every point by the same φ(c). Here the shift is Σ n_i·∇φ(x_i), across the surface
-    everywhere, and the normals n_i are learned. This is our own addition to the method. The surface is
-    the certified solution of an ordinary `Instance`; no certificate covers the choice of that instance.
+    The slides shift every point by the same φ(c). Here the shift runs across the manifold everywhere. This
+    is our own addition to the method. The manifold is given by the certified solutions of ordinary
+    `Instance`s: one for a hypersurface, and otherwise one for each axis. No certificate covers their choice.
 
     Parameters
     ----------
+    dimension : "auto" or int, default "auto"
+        1 for a curve, 2 for a surface, and so on. By default it is chosen by leaving rows out.
     sigma : float, optional
-        The width of the inverse multiquadric kernel, in the units of the data. By default 2.5 times
-        the radius at which the rows' neighbourhoods begin to look flat.
+        The width of the inverse multiquadric kernel, in the units of the data.
     t : float, optional
-        The length of the shift. A larger t gives a smoother surface. By default it is chosen by
+        The length of the shift. A larger t gives a smoother surface. By default it and sigma are chosen by
         leaving rows out.
     C : float, optional
         The price of a point outside the tube. By default the tube holds about half of the rows.
     contamination : "auto" or float in (0, 0.5], default "auto"
         The share of the training rows that `predict` calls outliers. With "auto", an outlier lies more
-        than four standard deviations of the noise from the surface.
+        than four standard deviations of the noise from a hypersurface, or as improbably far from a manifold.
     max_rows : int, default 4000
-        Of more distinct rows than this, a sample is fitted. Time grows as its cube.
+        More distinct rows than this are fitted by so many local means. Time grows as its cube.
     tol : float, default 1e-6
         The largest relative gap that counts as optimal.
     memory_limit_gb : float, default 8
         A fit that would need more raises `MemoryError`.
+    random_state : int, Generator, RandomState or None, default 0
+        Decides where the search for normals starts, and where the local means lie.
     verbose : bool, default False
         Show progress on standard error.
 
     Attributes
     ----------
-    solution_ : Solution
-        The multipliers and the certificate; ``solution_.instance`` holds the shift.
-    surface_ : Surface
+    dimension_ : int
+    other_dimension_ : int or None
+        Another that the rows allow, such as 1 for the scan lines of a surface.
+    solutions_ : list of Solution
+        The multipliers and certificates; each one's ``instance`` holds its shift. If some principal
+        components hold only noise, the instances are posed in the others, ``surface_.basis``.
+    surface_ : Surface or Manifold
         f. Unlike `SVML`'s, this estimator's `decision_function` is an outlier score.
     sigma_, t_, C_ : float
-        The values used.
+        The values used. With several solutions, t and C are arrays.
     rows_ : integer array of shape (m,)
-        The rows of X that the certificate covers, in the instance's order: one of each set of equal
-        rows, at most `max_rows`, and no strays.
-    normals_ : array of shape (m, d)
-        The learned unit normals at those rows.
+        The rows of X that the certificates cover, in the instances' order: one of each set of equal rows,
+        and no background. Past `max_rows`, one row of each local mean.
+    normals_ : array of shape (m, d), or None
+        With one solution, the learned unit normals at those rows.
     noise_ : float
-        The standard deviation of the rows about the surface, in the units of the data.
+        The typical standard deviation of the rows in each direction across the manifold.
+    background_ : array of shape (n,)
+        Each row's chance of being background.
     offset_ : float
         The `score_samples` below which a row is an outlier.
     support_, support_vectors_ : arrays
         The indices in X of the rows with β ≠ 0, and those rows.
     X_fit_ : array of shape (n, d)
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from svml_theory import AutoSVML
+    >>> angles = np.linspace(0, 9, 150)
+    >>> helix = np.c_[np.cos(angles), np.sin(angles), angles / 4]
+    >>> model = AutoSVML().fit(np.random.default_rng(0).normal(helix, 0.03))
+    >>> model.dimension_, [solution.certificate.optimal for solution in model.solutions_]
+    (1, [True, True, True])
+    >>> model.predict([helix[70], [0, 0, 1]]).tolist()
+    [1, -1]
+
+    References
+    ----------
+    The nearest known methods are screened Poisson reconstruction (Kazhdan and Hoppe, 2013) and, in any
+    dimension, that of Fefferman, Ivanov, Kurylev, Lassas and Narayanan (2018).
     """
 
-    _ADVICE = "Leave sigma, t and C to be chosen, give the columns one unit, and look at the rows."
+    _ADVICE = "Leave the settings to be chosen, give the columns one unit, and look at the rows."
     _PLOT_TRIMMED = True
 
     def __init__(
         self,
         *,
+        dimension: int | str = "auto",
         sigma: float | None = None,
         t: float | None = None,
         C: float | None = None,
@@ -93,8 +124,10 @@ class AutoSVML(OutlierMixin, SurfaceEstimator):
         max_rows: int = 4000,
         tol: float = DEFAULT_TOL,
         memory_limit_gb: float = 8.0,
+        random_state: Any = 0,
         verbose: bool = False,
     ) -> None:
+        self.dimension = dimension
         self.sigma = sigma
         self.t = t
         self.C = C
@@ -102,6 +135,7 @@ class AutoSVML(OutlierMixin, SurfaceEstimator):
         self.max_rows = max_rows
         self.tol = tol
         self.memory_limit_gb = memory_limit_gb
+        self.random_state = random_state
         self.verbose = verbose
 
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
@@ -112,7 +146,10 @@ class AutoSVML(OutlierMixin, SurfaceEstimator):
         return self._fit_rows(X, sample_weight=sample_weight)
 
     def score_samples(self, X: ArrayLike) -> Array:
-        """Minus the distance that `transform` moves each row, in input space. Lower is more outlying."""
+        """Minus the distance that `transform` moves each row. Lower is more outlying.
+
+        Where the noise is clearly wider or narrower than `noise_`, the distance is divided by that ratio.
+        """
         return -self._distances(self._queries(X))
 
     def decision_function(self, X: ArrayLike) -> Array:
@@ -123,82 +160,117 @@ class AutoSVML(OutlierMixin, SurfaceEstimator):
         """+1 for each row that lies on the surface, and −1 for an outlier."""
         return np.where(self.decision_function(X) >= 0, 1, -1)
 
-    def _fit(self, X: Array, sample_weight: ArrayLike | None = None) -> Surface:
-        self._check_parameters()
-        present, rows, weights = distinct_rows(X, sample_weight, self.max_rows)
-        require_room(len(rows), self.memory_limit_gb)
-        with tqdm(total=ROUNDS + 3, desc="learning normals", disable=not self.verbose) as progress:
-            instance = self._learn(X, rows, weights, progress)
-            _advance(progress, "solving")
-            self.solution_ = solve(instance, tol=self.tol, memory_limit_gb=self.memory_limit_gb)
-            _advance(progress, "measuring the noise")
-            f = self.solution_.surface
-            self.surface_ = Surface(f.kernel, f.centres, f.weights, f.intercept, X[present], f.tube)
-            self._set_offset(X[rows], weights)
-            _advance(progress, "fitted")
-        if instance.C <= (threshold := collapse_threshold(instance)):
-            warnings.warn(
-                f"Every multiplier equals C = {instance.C:g}, so the surface is the shift's alone. "
-                f"Raise C well above {threshold:.3g}, or leave it to be chosen.",
-                CollapseWarning,
-                stacklevel=4,
-            )
-        self.t_, self.C_, self.support_ = instance.t, instance.C, self.rows_[self.solution_.support]
+    def distance(self, X: ArrayLike) -> Array:
+        """The distance from φ(x) to each solution's hyperplane, as the root of their summed squares."""
+        points, surface = self._queries(X), self.surface_
+        points = surface.components(points) if isinstance(surface, Manifold) else points
+        return np.hypot.reduce([solution.distance(points) for solution in self.solutions_])
+
+    @property
+    def solution_(self) -> Solution:
+        """The certified solution, where there is just one."""
+        check_is_fitted(self)
+        if len(self.solutions_) > 1:
+            raise AttributeError(f"this fit has {len(self.solutions_)} solutions: see solutions_")
+        return self.solutions_[0]
+
+    def _fit(self, X: Array, sample_weight: ArrayLike | None = None) -> Surface | Manifold:
+        self._check_parameters(X.shape[1])
+        distinct, counts = distinct_rows(X, sample_weight)
+        require_room(min(len(distinct), self.max_rows), self.memory_limit_gb)
+        rows, rng = X[distinct], _generator(self.random_state)
+        with tqdm(total=len(STAGES) - 1, desc=STAGES[0], disable=not self.verbose) as progress:
+            model = self._describe(rows)
+            self.background_ = model.chances(X)
+            points = points_of(rows, counts, self.background_[distinct], model, self.max_rows, rng)
+            _advance(progress, 1)
+            search = Search(points.sample, points.model, rng)
+            fit = search.best(self.sigma)
+            model = with_thin_parts(model) if search.has_thin_parts else model
+            self.footprint_ = Footprint.of(rows, self.dimension_, model, counts)
+            _advance(progress, 2)
+            self.surface_ = self._solve(fit, points, rows)
+            _advance(progress, 3)
+            self.patches_, self.noise_, limit = patches_of(self.surface_, fit)
+            if self.contamination != "auto" or model.filled:  # a cloud has no noise to measure by
+                share = model.share if self.contamination == "auto" else float(self.contamination)
+                limit = np.quantile(self._distances(rows), 1 - share, weights=counts, method="inverted_cdf")
+            _advance(progress, 4)
+        self.offset_, self.rows_ = -float(limit), distinct[points.rows]
+        self.support_ = self.rows_[np.unique(np.concatenate([one.support for one in self.solutions_]))]
         return self.surface_
 
-    def _learn(self, X: Array, rows: Indices, weights: Array, progress: tqdm) -> Instance:
-        unit = spread(X[rows])
-        points = (X[rows] - X[rows[0]]) / unit
-        neighbours, radius = surface_scale(points)
-        kept = ~strays(points, neighbours, radius)
-        points, weights, self.rows_ = points[kept], weights[kept], rows[kept]
-        self.sigma_ = SURFACE_WIDTH * radius * unit if self.sigma is None else float(self.sigma)
+    def _describe(self, rows: Array) -> RowModel:
+        """A cloud gets the hypersurface that it is most like, and `quality_` says that it is none."""
+        most = max(self.max_rows, MOST_ROWS)
+        model = describe(rows, None if self.dimension == "auto" else int(self.dimension), most)
+        if model.dimension == rows.shape[1]:
+            model = replace(describe(rows, model.dimension - 1, most), filled=True, plausible=())
+        self.dimension_ = model.dimension
+        self.other_dimension_ = next((k for k in model.plausible if k != model.dimension), None)
+        return model
 
-        self.normals_ = learn_normals(
-            points,
-            NORMALS_WIDTH * radius,
-            RIDGE * neighbours,
-            weights=weights / weights.mean(),
-            neighbours=neighbours,
-            tick=progress.update,
-        )
-        progress.set_description("choosing t and C")
-        fit = smoothing(X[self.rows_], self.normals_, self.sigma_, weights=weights)
-        self.noise_ = fit.noise
-        return learned_instance(X[self.rows_], self.normals_, fit, self.t, self.C)
-
-    def _set_offset(self, X: Array, weights: Array) -> None:
-        """Find where the surface has data on it, and how far from there an outlier lies."""
-        limit = max(OUTLYING * self.noise_, LEAST_OUTLYING * self.sigma_)
-        feet = self.surface_.project(self.solution_.instance.X)
-        if not feet.converged.any():
-            raise ValueError(
-                "no surface passes near the rows with this sigma, t and C: leave them to be chosen"
+    def _solve(self, fit: Fit, points: Points, rows: Array) -> Surface | Manifold:
+        problems = [posed(fit, field, self.t, self.C) for field in range(fit.across.shape[1])]
+        instances, lengths = zip(*problems, strict=True)
+        self.solutions_ = [
+            solve(one, tol=self.tol, memory_limit_gb=self.memory_limit_gb) for one in instances
+        ]
+        if self.C is not None and (threshold := max(map(collapse_threshold, instances))) >= self.C:
+            warnings.warn(
+                f"Every multiplier equals C = {self.C:g}, so the surface is the shift's alone. "
+                f"Raise C well above {threshold:.3g}, or leave it to be chosen.",
+                CollapseWarning,
+                stacklevel=5,
             )
-        self.feet_ = feet.points[feet.distance <= max(limit, np.nanmedian(feet.distance))]
-        if self.contamination != "auto":
-            share = 1 - float(self.contamination)
-            limit = np.quantile(self._distances(X), share, weights=weights, method="inverted_cdf")
-        self.offset_ = -float(limit)
+        self.sigma_ = fit.sigma
+        if len(instances) > 1:
+            self.t_, self.C_ = np.array([(one.t, one.C) for one in instances]).T
+            self.normals_, surfaces = None, [*map(in_one_unit, self.solutions_, lengths)]
+        else:
+            self.t_, self.C_, surfaces = instances[0].t, instances[0].C, [self.solutions_[0].surface]
+            self.normals_ = fit.across[:, 0] if points.basis is None else fit.across[:, 0] @ points.basis
+            if points.basis is None:
+                return replace(surfaces[0], X=rows).using(self.footprint_)
+        return Manifold(surfaces, self.dimension_, self.footprint_, points.origin, points.basis)
 
     def _denoised(self, points: Array) -> Array:
-        return nearest_supported(self.surface_, self.feet_, points, self.sigma_)
+        return self.patches_.nearest(self.surface_, points)[0]
 
     def _distances(self, X: Array) -> Array:
-        return np.hypot.reduce(self._denoised(X) - X, axis=1)
+        points, beside = self.patches_.nearest(self.surface_, X)
+        return np.hypot.reduce(points - X, axis=1) / self.patches_.unevenness[beside]
+
+    def _check_loaded(self) -> None:
+        surfaces = self.surface_.surfaces if isinstance(self.surface_, Manifold) else [self.surface_]
+        for surface, solution in zip(surfaces, self.solutions_, strict=True):
+            factor = np.abs(solution.surface.weights).max() / np.abs(surface.weights).max()
+            self._check_certified(rescaled(surface, factor), solution)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if "_feet" in state:  # version 2
-            state["feet_"] = state.pop("_feet")
+        if "solution_" in state:  # version 2: one hypersurface, with even noise and no model of the rows
+            feet, sigma = state.pop("_feet"), state["sigma_"]
+            reach = sigma * KDTree(feet / sigma).query(feet / sigma, [min(11, len(feet))])[0][:, 0]
+            state |= {"solutions_": [state.pop("solution_")], "dimension_": feet.shape[1] - 1}
+            state |= dict.fromkeys(["other_dimension_", "background_", "footprint_"])
+            state["patches_"] = feet, reach, np.ones(len(feet))
+        if "patches_" in state:
+            state["patches_"] = Patches(*state["patches_"])  # a file gives a list
+        if state.get("footprint_") and isinstance(state["surface_"], Surface):
+            state["surface_"] = state["surface_"].using(state["footprint_"])
         super().__setstate__(state)
 
-    def _check_parameters(self) -> None:
+    def _check_parameters(self, columns: int) -> None:
         """Before the time is spent."""
+        k = self.dimension
+        if k != "auto" and (isinstance(k, str) or not valid.count("dimension", k) < columns):
+            raise ValueError(f'dimension must be "auto" or below the {columns} columns of X, not {k!r}')
         for name in ("sigma", "t", "C"):
             if (value := getattr(self, name)) is not None:
                 valid.positive(name, value, or_infinite=name == "C")
         valid.positive("tol", self.tol)
-        valid.count("max_rows", self.max_rows)
+        if valid.count("max_rows", self.max_rows) < FEWEST_ROWS:
+            raise ValueError(f"max_rows must be at least {FEWEST_ROWS}, not {self.max_rows}")
         share = self.contamination
         if share != "auto" and (
             isinstance(share, str) or not 0 < valid.number("contamination", share) <= 0.5
@@ -206,6 +278,12 @@ class AutoSVML(OutlierMixin, SurfaceEstimator):
             raise ValueError(f'contamination must be "auto" or a share in (0, 0.5], not {share!r}')
 
 
-def _advance(progress: tqdm, stage: str) -> None:
+def _generator(random_state: Any) -> np.random.Generator:
+    if isinstance(random_state, np.random.Generator):
+        return random_state
+    return np.random.default_rng(check_random_state(random_state).randint(2**31 - 1))
+
+
+def _advance(progress: tqdm, stage: int) -> None:
     progress.update()
-    progress.set_description(stage)
+    progress.set_description(STAGES[stage])

@@ -42,8 +42,8 @@ class Field:
         values = np.einsum("ia,ira->ir", self.lifted, self._times_K3(self._planes(dipoles)))
         return np.sqrt(weights)[:, None] * (np.average(values, axis=0, weights=weights) - values)
 
-    def gradients(self, dipoles: Array, charges: Array) -> Array:
-        """∇f at each row. `dipoles` may hold a single field, to be shared by all the charges."""
+    def gradients(self, dipoles: Array) -> Array:
+        """The dipoles' part of ∇f at each row."""
         planes, rows = self._planes(dipoles), max(1, BLOCK // len(self.Y))
         moments = np.empty_like(planes)
         for start in range(0, len(self.Y), rows):
@@ -52,8 +52,14 @@ class Field:
                 heights = self.lifted[block] @ planes[:, field].T
                 heights *= self.K5[block]
                 moments[block, field] = heights @ self.lifted
-        moments = 3 * moments + self._times_K3(charges[..., None] * self.lifted[:, None])
-        return self._times_K3(dipoles) + moments[..., :-1] - moments[..., -1:] * self.Y[:, None]
+        return self._times_K3(dipoles) + 3 * self._about_the_rows(moments)
+
+    def pull(self, charges: Array) -> Array:
+        """The charges' part of ∇f at each row."""
+        return self._about_the_rows(self._times_K3(charges[..., None] * self.lifted[:, None]))
+
+    def _about_the_rows(self, moments: Array) -> Array:
+        return moments[..., :-1] - moments[..., -1:] * self.Y[:, None]
 
     def _planes(self, dipoles: Array) -> Array:
         """Each row's tangent plane, whose product with a lifted point y is p_j·(y − y_j)."""

@@ -24,6 +24,7 @@ def learn_normals(
     *,
     weights: Array | None = None,
     neighbours: int | None = None,
+    rng: np.random.Generator | None = None,
     tick: Callable[[], object] = lambda: None,
 ) -> Array:
     """Unit normals at the rows, found by turning each to ∇f and fitting f again, with a squared loss.
@@ -62,11 +63,11 @@ def learn_normals(
         for _ in range(rounds):
             dipoles = weights[:, None, None] * (normals + MOMENTUM * (normals - earlier))
             charges = response @ field.targets(dipoles, weights)
-            earlier, normals = normals, _unit(field.gradients(dipoles, charges))
+            earlier, normals = normals, _unit(field.gradients(dipoles) + field.pull(charges))
             tick()
         return normals
 
-    relaxed = turned(_unit(np.random.default_rng(0).normal(size=(n, COLUMNS, d))), RELAXED_ROUNDS)
+    relaxed = turned(_unit((rng or np.random.default_rng(0)).normal(size=(n, COLUMNS, d))), RELAXED_ROUNDS)
     leading = np.linalg.eigh(np.einsum("ira,isa->rs", relaxed, relaxed))[1][:, -1:]
     normals = turned(_unit(leading.T @ relaxed), FINAL_ROUNDS)[:, 0]
     if neighbours is not None:

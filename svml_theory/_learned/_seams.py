@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import coo_array, csgraph
 from scipy.spatial import KDTree
 
+from .._neighbourhoods import RowModel
 from .._support import Array, Indices, Mask
 
 AGREE, STEADY = 0.9, 0.6  # cosines: between two normals of a patch, and the mean one with its neighbours'
@@ -71,3 +72,12 @@ def _signs(patch: Indices, i: Indices, j: Indices, likeness: Array, ahead: Array
 
 def _dot(A: Array | Mask, B: Array) -> Array:
     return np.einsum("...a,...a->...", A, B)
+
+
+def has_a_seam(model: RowModel, normals: Array) -> bool:
+    """Whether the normals still turn over between level neighbours, as they must on a Möbius strip."""
+    X, tangents = model.rows / model.scale, model.tangents
+    distances, nearest = KDTree(X).query(X, range(2, min(model.neighbours + 1, len(X)) + 1))
+    along = np.linalg.norm((X[nearest] - X[:, None]) @ tangents.mT, axis=2)
+    opposed = (along > AGREE * distances) & (_dot(normals[:, None], normals[nearest]) < 0)
+    return bool(opposed.any(axis=1).sum() >= LEAST_ROWS)

@@ -61,7 +61,7 @@ def smoothing(
     field, dipoles = Field(X, sigma), (weights[:, None] * normals)[:, None]
     ridges = RIDGES * weights.mean() if ridge is None else np.array([ridge])
     charges, left_out = _fits(field, dipoles, weights, ridges)
-    gradients = field.gradients(dipoles, charges)
+    gradients = field.gradients(dipoles) + field.pull(charges)
     slopes = np.linalg.norm(gradients, axis=2)
     heights = np.maximum(left_out / slopes, LEAST_NOISE)
 

@@ -37,6 +37,7 @@ class Footprint:
     weights : array of shape (n,)
         In proportion to how often the row is repeated.
     dimension : int
+        That which the rows show; it may be less than the fit's.
     filled : bool
         Whether the rows are a cloud, with no manifold in it.
     """
@@ -69,9 +70,8 @@ class Footprint:
         background = model.background[like]
         if (unseen := gaps > 0).any() and not model.filled:
             background[unseen] = model.background_chance(rows[unseen])
-        return cls(
-            rows, _radii(model)[like], model.noise[like], background, weights, model.dimension, model.filled
-        )
+        shown = min(model.dimension, max(model.plausible, default=model.dimension))
+        return cls(rows, _radii(model)[like], model.noise[like], background, weights, shown, model.filled)
 
     def __getitem__(self, chosen: Mask | Indices) -> "Footprint":
         columns = ("rows", "radii", "noise", "background", "weights")

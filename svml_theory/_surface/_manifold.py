@@ -88,33 +88,33 @@ class Manifold(ZeroSet):
 
     def __call__(self, Z: ArrayLike) -> Array:
         """f at each row, with a column for each surface."""
-        return np.column_stack([f(self._components(self._queries(Z))) for f in self.surfaces])
+        return np.column_stack([f(self.components(self._queries(Z))) for f in self.surfaces])
 
     def rank_gap(self, Z: ArrayLike) -> Array:
-        return self._inner.rank_gap(self._components(self._queries(Z)))
+        return self._inner.rank_gap(self.components(self._queries(Z)))
 
     @cached_property
     def _inner(self) -> ZeroSet:
         """The same set, in the span of the basis."""
-        footprint = replace(self.footprint, rows=self._components(self.X))
+        footprint = replace(self.footprint, rows=self.components(self.X))
         if len(self.surfaces) > 1:
             return Field(self.surfaces, self.dimension, footprint)
         return replace(self.surfaces[0], X=footprint.core.rows).using(footprint)
 
     @quietly
     def _frames(self, Z: Array) -> Frames:
-        Y, basis = self._components(Z), self.basis
+        Y, basis = self.components(Z), self.basis
         inner = self._inner._frames(Y)
         if basis is None:
             return inner
         return Frames.of(Z - self._points(Y - inner.offset), lambda V: inner.along(V @ basis.T) @ basis)
 
     def _tangents(self, Z: Array) -> Array:
-        tangents = self._inner._tangents(self._components(Z))
+        tangents = self._inner._tangents(self.components(Z))
         return tangents if self.basis is None else tangents @ self.basis
 
     def _project(self, Z: Array) -> Projection:
-        return Projection.of(Z, self._points(self._inner._project(self._components(Z)).points))
+        return Projection.of(Z, self._points(self._inner._project(self.components(Z)).points))
 
     def _mesh(self, trim: bool, resolution: int | None, reach: float) -> Mesh:
         mesh = self._inner._mesh(trim, resolution, reach)
@@ -132,7 +132,8 @@ class Manifold(ZeroSet):
     def _length(self) -> float:
         return self._inner._length
 
-    def _components(self, Z: Array) -> Array:
+    def components(self, Z: Array) -> Array:
+        """The rows in the coordinates that the surfaces take."""
         return Z if self.basis is None else (Z - self.origin) @ self.basis.T
 
     def _points(self, Y: Array) -> Array:

@@ -73,12 +73,13 @@ def test_too_low_a_price_warns():
     assert caught[0].filename == __file__
 
 
-def test_a_sample_is_certified_and_all_the_rows_are_denoised():
+def test_rows_past_the_most_still_count():
     many = circle(3000, noise=0.02)
     model = AutoSVML(max_rows=200).fit(many)
     assert 190 < len(model.rows_) <= 200
-    np.testing.assert_array_equal(model.solution_.instance.X, many[model.rows_])
-    assert np.abs(np.linalg.norm(model.transform(many), axis=1) - 1).mean() < 0.02 / 3
+    # 200 rows alone would leave a fifth of the noise, and 3,000 leave a twentieth.
+    assert np.abs(np.linalg.norm(model.transform(many), axis=1) - 1).mean() < 0.8 * 0.02 / 9
+    assert model.noise_ == pytest.approx(0.02, rel=0.1)  # of the rows, and not of their means
 
 
 def test_a_weight_is_a_number_of_copies():

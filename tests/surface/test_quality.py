@@ -19,8 +19,8 @@ NO_HYPERSURFACE = {
     "few in a square": rng.random((50, 2)),
     "blobs": rng.normal(size=(200, 2)) + 5 * rng.integers(2, size=(200, 2)),
     "cube": rng.random((200, 3)),
-    "helix": np.c_[np.cos(9 * u), np.sin(9 * u), 2 * u][:250] + rng.normal(0, 0.01, (250, 3)),
 }
+HELIX = np.c_[np.cos(9 * u), np.sin(9 * u), 2 * u][:250] + rng.normal(0, 0.01, (250, 3))
 
 
 def unit_circle(X):
@@ -60,6 +60,11 @@ def test_a_surface_that_games_the_feature_distance_is_poor():
 def test_rows_on_no_hypersurface_are_told_from_a_surface_that_winds_through_them(X):
     with pytest.warns(PoorFitWarning, match="no hypersurface"):
         AutoSVML().fit(X)
+
+
+def test_a_curve_is_not_passed_off_as_the_surface_that_was_asked_for():
+    with pytest.warns(PoorFitWarning, match="no hypersurface"):
+        AutoSVML(dimension=2).fit(HELIX)
 
 
 @pytest.mark.parametrize("part", [0.25, 0.5, 0.75])
