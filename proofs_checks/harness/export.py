@@ -60,9 +60,10 @@ def _proved(item: CheckItem) -> Proved:
     proof, name = item.evidence.proof, item.outcome.check
     assert proof is not None
     goals = proof.goals() if item.outcome.certified else []
-    known = stored(item.function.check.write)
+    write = item.function.check.write
+    known = stored(write)
     found = [searched(forms, [SHORT]) if known is None else looked_up(forms, known) for forms in goals]
-    return Proved(name, item.outcome.text, str(proof), found)
+    return Proved(name, item.outcome.text, proof.statement.in_terms_of(write.__globals__), found)
 
 
 def exported(statements: dict[str, list[Proved]]) -> dict[str, str]:

@@ -34,11 +34,11 @@ def tables(document: dict[str, Any]) -> str:
 
 
 def _pages(rows: list[Row]) -> list[list[Row]]:
-    pages, used = list[list[Row]](), 0
+    pages, used = list[list[Row]](), 0.0
     for row in rows:
-        lines = 1 + len(row["note"]) // IN_A_NOTE
+        lines: float = 1 + len(row["note"]) // IN_A_NOTE
         if "conjecture" in row:
-            lines = 2 + len(row["conjecture"]) // IN_A_STATEMENT + len(_evidence(row)) // IN_EVIDENCE
+            lines = 2.5 + len(row["conjecture"]) // IN_A_STATEMENT + len(_evidence(row)) // IN_EVIDENCE
         if not pages or used + lines > MOST_LINES:
             pages, used = [*pages, []], 0
         pages[-1].append(row)
@@ -75,8 +75,8 @@ def _claim(row: Row) -> str:
 def _conjecture(row: Row) -> str:
     text, evidence = with_mathematics(row["conjecture"]), as_text(_evidence(row))
     return (
-        rf"\multicolumn{{3}}{{@{{}}p{{\linewidth}}@{{}}}}{{\raggedright {text}}} \tabularnewline "
-        rf"\raggedright\itshape {row['verdict']} & {row['basis']} & \raggedright {evidence} "
+        rf"\multicolumn{{3}}{{@{{}}p{{\linewidth}}@{{}}}}{{\raggedright\rule{{0pt}}{{1.2em}}{text}}} "
+        rf"\tabularnewline \raggedright\itshape {row['verdict']} & {row['basis']} & \raggedright {evidence} "
         r"\tabularnewline\hline"
     )
 

@@ -22,6 +22,7 @@ LIBRARIES = (
     "sympy",
     "z3-solver",
 )
+WEAKENED = {"caveat": "conditional", "idle": "conservative", "open": "true, control open"}
 Row = dict[str, Any]
 
 
@@ -101,13 +102,7 @@ def _conjecture_verdict(outcome: Outcome) -> str:
         return "ERROR" if outcome.status == "error" else outcome.status
     if outcome.basis != "proved":
         return "not refuted"
-    return (
-        "conservative"
-        if "idle" in outcome.weaknesses
-        else "true, control open"
-        if outcome.weaknesses
-        else "holds"
-    )
+    return next((verdict for kind, verdict in WEAKENED.items() if kind in outcome.weaknesses), "holds")
 
 
 def _row(name: str, verdict: str, note: str, outcomes: list[Outcome], statements: list[Row]) -> Row:

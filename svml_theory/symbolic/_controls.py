@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ._domain import as_assumed
 from ._evaluation import truth
+from ._nodes import nodes
 from ._solving import broken, impossible_form
 from ._statement import Statement
 from ._sums import in_every_row
@@ -15,8 +16,13 @@ from ._witnesses import search
 
 
 class Weakness(NamedTuple):
-    kind: str  # "idle" or "vacuous"; or "open", if the control was settled neither way
+    kind: str  # "idle", "vacuous" or "caveat"; or "open", if the control was settled neither way
     text: str
+
+
+def caveats(statement: Statement) -> list[Weakness]:
+    texts = (node.caveat for node in nodes(statement.written) if isinstance(node, Formula))
+    return [Weakness("caveat", text) for text in dict.fromkeys(texts) if text]
 
 
 def weaknesses(statement: Statement, example: Values) -> Iterator[Weakness]:

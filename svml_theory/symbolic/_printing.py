@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
@@ -216,6 +216,33 @@ class Writer:
         if radicand.operation == "dot" and radicand.operands[0].key == radicand.operands[1].key:
             return self._form("norm", self.of(radicand.operands[0])), ATOM
         return rf"\sqrt{{{self.of(radicand)}}}" if self.is_latex else f"√{self.of(radicand, ATOM)}", POWER
+
+
+class Abbreviating(Writer):
+    """Writes a node as its name, unless that is taken. `definitions` then says what the names stood for."""
+
+    def __init__(self, n: str, named: Mapping[str, Any], taken: Collection[str]) -> None:
+        super().__init__(False, n)
+        by_symbol = {
+            self._symbol(name, ",".join(sorted(node.indices)) or None): node for name, node in named.items()
+        }
+        self.symbols = {
+            node.key: symbol for symbol, node in by_symbol.items() if node.children and symbol not in taken
+        }
+        self.used: dict[str, Any] = {}
+
+    def written(self, node: Any) -> Written:
+        if node.key not in self.symbols:
+            return super().written(node)
+        self.used.setdefault(self.symbols[node.key], node)
+        return self.symbols[node.key], ATOM
+
+    def definitions(self) -> list[str]:
+        found: list[str] = []
+        while len(found) < len(self.used):  # one may use further names
+            symbol, node = list(self.used.items())[len(found)]
+            found.append(f"{symbol} = {super().written(node)[0]}")
+        return found
 
 
 def _negated(node: Any) -> Any:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from ._certificates import Goal, find, looked_up
-from ._controls import Weakness, weaknesses
+from ._controls import Weakness, caveats, weaknesses
 from ._domain import needs, strictly
 from ._evaluation import exactly, truth
 from ._goals import Obligation
@@ -149,7 +149,7 @@ class Proof:
         certified = not uncertified or (
             certificates is None and all(find(goal) is not None for goal in uncertified)
         )
-        weak = list(weaknesses(statement, example)) if controls else []
+        weak = [*caveats(statement), *(weaknesses(statement, example) if controls else ())]
         return Decision("proved", "", example, certified, weak, repr(self))
 
     def replay(self, values: Values) -> Decision:

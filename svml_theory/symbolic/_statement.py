@@ -1,14 +1,16 @@
 """A statement with the steps of its proof, and the obligations that they come to."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from ._domain import as_assumed, needs
 from ._goals import Obligation
 from ._nodes import Node, distinct, nodes, variables
-from ._printing import latex, text
+from ._printing import Abbreviating, latex, text
 from ._sums import added_up, in_every_row, indices_of, total
 from ._terms import Formula, Term, all_of, conjuncts, implies
+from ._vectors import Vector
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,9 +88,16 @@ class Statement:
         taken = any(v.operands[0].name == "n" for v in variables(condition for _, condition in self._lines()))
         return otherwise if taken else "n"
 
+    def in_terms_of(self, names: Mapping[str, Any]) -> str:
+        """The statement as text. The terms and vectors among the `names` stand as those, defined below it."""
+        taken = {text(variable) for variable in variables(line for _, line in self._lines())} | {"n"}
+        named = {name: node for name, node in names.items() if isinstance(node, Term | Vector)}
+        writer = Abbreviating(self._name_of_n("total(1)"), named, taken)
+        lines = [f"{verb:<9}{writer.of(line)}{_for_every(line)}" for verb, line in self._lines()]
+        return "\n".join([*lines, *(f"where    {definition}" for definition in writer.definitions())])
+
     def __repr__(self) -> str:
-        n = self._name_of_n("total(1)")
-        return "\n".join(f"{verb:<9}{text(line, n=n)}{_for_every(line)}" for verb, line in self._lines())
+        return self.in_terms_of({})
 
     def _repr_latex_(self) -> str:
         n = self._name_of_n(r"\mathrm{total}(1)")

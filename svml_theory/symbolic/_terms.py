@@ -22,7 +22,8 @@ class Formula(Node):
     """
 
     flipped = False  # a >= b is kept as b <= a, and printed as it was written
-    bundle: str | None = None  # see `together`
+    bundle: str | None = None  # for both, see `together`
+    caveat = ""
 
     def __and__(self, other: "Formula") -> "Formula":
         return Formula("and", self, formula(other))
@@ -178,9 +179,12 @@ def conjuncts(condition: Formula) -> list[Formula]:
     return [part for operand in condition.operands for part in conjuncts(operand)]
 
 
-def together(name: str, conditions: Iterable[Formula]) -> list[Formula]:
-    """The conditions, marked as one assumption: a proof must need some of them, but need not use them all."""
+def together(name: str, conditions: Iterable[Formula], caveat: str = "") -> list[Formula]:
+    """The conditions, marked as one assumption: a proof must need some of them, but need not use them all.
+
+    A caveat says how a proof reads them more narrowly than they were meant. The verdict repeats it.
+    """
     marked = [copy(formula(condition)) for condition in conditions]
     for condition in marked:
-        condition.bundle = name
+        condition.bundle, condition.caveat = name, caveat
     return marked

@@ -11,6 +11,7 @@ import sympy
 import z3
 
 from svml_theory.symbolic import (
+    Program,
     Proof,
     _solving,
     latex,
@@ -141,6 +142,23 @@ def test_terms_print_as_mathematics():
     w = total(reals("alpha", "i") * z)
     assert repr(norm(w) <= x / 2) == "‖Σ_i α_i z_i‖ ≤ x/2"
     assert latex(w) == r"\sum_{i} \alpha_{i}\,z_{i}" and latex(w) in w._repr_latex_()
+
+
+def test_named_terms_are_defined_below_the_statement():
+    mean = total(a) / n
+    names = {"mean": mean, "d": a - mean, "n": x + 1, "x": 2 * y, "unused": y**2, "other": 3}
+    assert stated(total(a - mean) <= (x + 1) * (2 * y)).statement.in_terms_of(names).splitlines() == [
+        "conclude Σ_i d_i ≤ (x + 1) × 2 y",
+        "where    d_i = a_i − mean",
+        "where    mean = (Σ_i a_i)/n",
+    ]
+
+
+def test_a_program_with_two_sets_of_rows_is_proved_only_with_a_caveat():
+    eta = reals("eta", "k")
+    program = Program(minimize=total(a**2) + total(eta**2), over=[a, eta], subject_to={"mu": eta >= 1})
+    decision = stated(total(1, "k") * x == total(1, "i") * x, *program.kkt()).decide(controls=False)
+    assert "only equally many rows i and k" in repr(decision)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends itself a signal")

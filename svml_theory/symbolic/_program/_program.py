@@ -124,9 +124,11 @@ class Program:
 
     def kkt(self) -> list[Formula]:
         """The conditions for an optimum, and what is given, for ``proof.assume(*program.kkt())``."""
-        return together(
-            "the KKT conditions", [*(c for kind in self._kkt.values() for c in kind), *self._form.scope.given]
-        )
+        scope = self._form.scope
+        rows = " and ".join(indices[0] for indices in scope.sets)
+        caveat = f"it covers only equally many rows {rows}" * (len(scope.sets) > 1)
+        conditions = [*(c for kind in self._kkt.values() for c in kind), *scope.given]
+        return together("the KKT conditions", conditions, caveat)
 
     @cached_property
     def _kkt(self) -> dict[str, list[Formula]]:
