@@ -1,144 +1,169 @@
 """Adjusted Rand index of SVMLC, its ablations and its peers.
 
-    python benchmarks/clustering.py SETS [--smooth | --rules NAME ...]
+    python benchmarks/clustering.py SETS [--smooth | --noise | --rules NAME ...]
 
-SETS is "ordinary" or "crossings", which are generated, or a folder of CSV files. Each file has a header,
-numeric columns and a last column of labels. Rows labelled 0 are noise: they are clustered but not scored.
-Every method gets the data centred and divided by the root of the total variance. Times are CPU seconds on
-one thread.
+SETS is "ordinary", "films", "matches", "crossings" or "noisy", which are generated; "bundled", for scikit-learn's; or
+a folder of CSV files. Each file has a header, numeric columns and a last column of labels. Rows labelled 0
+are background: they are clustered, but scored only with --noise. The scores of "noisy" are shares of what
+the true curves score. Times are CPU seconds on one thread.
 """
 
 import argparse
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from clustering_crossings import crossings
-from clustering_ordinary import ordinary
-from genieclust import Genie
-from sklearn.cluster import HDBSCAN, KMeans, SpectralClustering
+from clustering_crossings import crossings, noisy_crossings
+from clustering_ordinary import bundled, films, matches, ordinary
+from sklearn.cluster import HDBSCAN, SpectralClustering
 from sklearn.metrics import adjusted_rand_score
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from svml_theory import SVCL, SVMLC
 from svml_theory._clustering import Graph
-from svml_theory._clustering._smooth import Cloud
+from svml_theory._neighbourhoods import describe
 from svml_theory._support import Array, Indices
 
-Sets = dict[str, tuple[Array, Indices]]
-Methods = dict[str, Callable[[int], Any]]  # each is built from the true number of clusters
+Method = Callable[[Array, int], Indices]  # from the rows and the true number of clusters
 
-GENERATED = {"ordinary": ordinary, "crossings": crossings}
+SOURCES: dict[str, Any] = {
+    "ordinary": ordinary,
+    "bundled": bundled,
+    "films": films,
+    "matches": matches,
+    "crossings": crossings,
+    "noisy": noisy_crossings,
+}
 SIGMAS = 2.0 ** np.arange(-5, 1.1, 0.25)  # for the slides' rule
 
 
+class Set(NamedTuple):
+    X: Array
+    labels: Indices
+    oracle: Indices | None = None
+
+
 class PlainDistances(SVMLC):
-    """The ablation: the same graph and the same cut, with each edge's length in place of f.
+    """The same graphs, cuts and tests, with each edge's length in place of f. Surfaces are still fitted."""
 
-    Its width was tuned on the same data as SVMLC's. The surface is still fitted, so ignore its time.
-    """
+    ablated = False
 
-    def _openness(self, graph: Graph) -> Array:
+    def _openness(self, graph: Graph, sigma: float, fitted: Any) -> Array:
+        self.ablated = True
         lengths = np.linalg.norm(graph.points[graph.first] - graph.points[graph.second], axis=1)
         return np.exp(-0.5 * (lengths / (0.5 * graph.reach)) ** 2)
 
 
-class LocalPCA(SVMLC):
-    """The smooth rule's ablation: each neighbourhood's principal axes in place of the learned normals.
-
-    The normals are still learned, so ignore its time.
-    """
-
-    def _tangents(self, cloud: Cloud, normals: Array, bar: tqdm) -> list[Array]:
-        return [cloud.tangents(None)]
+def without_surface(X: Array, k: int) -> Indices:
+    model = PlainDistances().fit(X)
+    if not model.ablated:
+        raise RuntimeError("SVMLC no longer calls _openness, so this would be the full method")
+    return model.labels_
 
 
-PEERS: Methods = {
-    "Genie told": Genie,
-    "spectral told": lambda k: SpectralClustering(k, affinity="nearest_neighbors", random_state=0),
-    "k-means told": lambda k: KMeans(k, n_init=10, random_state=0),
-    "HDBSCAN": lambda k: HDBSCAN(copy=True),
-}
-DEFAULT: Methods = {
-    "SVMLC told": SVMLC,
-    "ablation told": PlainDistances,
-    "SVMLC": lambda k: SVMLC(),
-    "ablation": lambda k: PlainDistances(),
-}
-SMOOTH: Methods = {
-    "SVMLC told": lambda k: SVMLC(k, rule="smooth"),
-    "ablation told": lambda k: LocalPCA(k, rule="smooth"),
-    "SVMLC": lambda k: SVMLC(rule="smooth"),
-    "ablation": lambda k: LocalPCA(rule="smooth"),
-    "cut told": SVMLC,
-}
+def reassigned(X: Array, labels: Indices, rounds: int = 2) -> Indices:
+    """Model each cluster as AutoSVML does, give each row to the likeliest, and model them again."""
+    distinct, first, back = np.unique(X, axis=0, return_index=True, return_inverse=True)
+    labels = labels[first]
+    for _ in range(rounds):
+        scores = []
+        for label in np.unique(labels):
+            model = describe(distinct[labels == label], most=len(X))
+            scores.append(model.log_density(distinct))
+            scores[-1][labels == label] = model.scores  # held out, or each row would explain itself
+            scores[-1] += np.log(len(model.rows))
+        labels = np.argmax(scores, axis=0)
+    return labels[back]
 
 
-def load(source: str, seeds: list[int]) -> Sets:
-    if source in GENERATED:
-        sets = {
-            f"{name} {seed}": (X, labels) for seed in seeds for name, X, labels in GENERATED[source](seed)
-        }
+def methods(smooth: bool, noise: bool) -> dict[str, Method]:
+    """The first is the one that the others are compared with."""
+    ours: dict[str, Any] = {"rule": "smooth" if smooth else "cut", "noise": noise}
+    found: dict[str, Method] = {
+        "SVMLC": lambda X, k: SVMLC(**ours).fit_predict(X),
+        "told": lambda X, k: SVMLC(k, **ours).fit_predict(X),
+    }
+    if smooth:
+        found["cut"] = lambda X, k: SVMLC(noise=noise).fit_predict(X)
+    elif not noise:
+        found["no-surface"] = without_surface
+        found["reassigned"] = lambda X, k: reassigned(X, SVMLC().fit_predict(X))
+    return found | {
+        "HDBSCAN": lambda X, k: HDBSCAN(copy=True).fit_predict(X),
+        "spectral": lambda X, k: SpectralClustering(
+            k, affinity="nearest_neighbors", random_state=0
+        ).fit_predict(X),
+    }
+
+
+def load(source: str, seeds: list[int], rows: int | None) -> dict[str, Set]:
+    if source in SOURCES:
+        sets = {f"{name} {seed}": Set(*rest) for seed in seeds for name, *rest in SOURCES[source](seed, rows)}
     else:
         tables = {path.stem: pd.read_csv(path).to_numpy(float) for path in sorted(Path(source).glob("*.csv"))}
-        sets = {name: (table[:, :-1], table[:, -1].astype(np.intp)) for name, table in tables.items()}
-    return {name: ((X - X.mean(axis=0)) / np.sqrt(X.var(axis=0).sum()), y) for name, (X, y) in sets.items()}
+        sets = {name: Set(table[:, :-1], table[:, -1].astype(np.intp)) for name, table in tables.items()}
+    return {
+        name: one._replace(X=(one.X - one.X.mean(axis=0)) / np.sqrt(one.X.var(axis=0).sum()))
+        for name, one in sets.items()
+    }
 
 
-def score(model: Any, X: Array, labels: Indices) -> float:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="sklearn")  # the spectral peer's graph is often disconnected
-        found = model.fit_predict(X)
-    return float(adjusted_rand_score(labels[labels != 0], found[labels != 0]))
+def score(found: Indices, one: Set, noise: bool = False) -> float:
+    scored = (one.labels != 0) | noise
+    best = 1.0 if one.oracle is None else adjusted_rand_score(one.labels, one.oracle)
+    return float(adjusted_rand_score(one.labels[scored], found[scored]) / best)
 
 
-def compare(sets: Sets, methods: Methods) -> None:
-    scores = pd.DataFrame(index=list(sets), columns=list(methods), dtype=float)
-    seconds = pd.Series(0.0, index=list(methods))
-    for title, (X, labels) in tqdm(sets.items(), disable=None):
-        for name, build in methods.items():
+def compare(sets: dict[str, Set], tried: dict[str, Method], noise: bool) -> None:
+    scores, seconds = (pd.DataFrame(index=list(sets), columns=list(tried), dtype=float) for _ in range(2))
+    for title, one in tqdm(sets.items(), disable=None):
+        for name, method in tried.items():
             start = time.process_time()
-            scores.loc[title, name] = score(build(len(set(labels) - {0})), X, labels)
-            seconds[name] += time.process_time() - start
-    summary = pd.DataFrame({"mean": scores.mean(), "seconds": seconds}).T
-    print(pd.concat([scores, summary]).round(3).to_string())
-    for suffix in (" told", ""):
-        gain = scores["SVMLC" + suffix] - scores["ablation" + suffix]
-        print(f"SVMLC{suffix} − ablation: {gain.mean():+.3f}, standard error {gain.sem():.3f}")
+            scores.loc[title, name] = score(method(one.X, len(set(one.labels) - {0})), one, noise)
+            seconds.loc[title, name] = time.process_time() - start
+    gains = scores.sub(scores.iloc[:, 0], axis=0)
+    summary = {"mean": scores.mean(), "gain": gains.mean(), "its standard error": gains.sem()}
+    summary |= {"mean seconds": seconds.mean(), "most seconds": seconds.max()}
+    print(pd.concat([scores, pd.DataFrame(summary).T]).round(3).to_string())
 
 
-def compare_rules(sets: Sets) -> None:
+def compare_rules(sets: dict[str, Set]) -> None:
     """The slides' rule at its best: σ is chosen for each set with the labels."""
-    for title, (X, labels) in sets.items():
+    for title, one in sets.items():
         for model in (SVMLC(rule="neighbours"), SVMLC(rule="all-pairs"), SVCL()):
-            scores = [score(model.set_params(sigma=sigma), X, labels) for sigma in SIGMAS]
+            scores = [score(model.set_params(sigma=sigma).fit_predict(one.X), one) for sigma in SIGMAS]
             print(f"{title}  {type(model).__name__} {model.rule}: {max(scores):.3f}", end=" ")
             print(f"at σ = {SIGMAS[np.argmax(scores)]:.3g}", flush=True)
 
 
-def main() -> None:
+def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sets")
     parser.add_argument("--seeds", nargs="+", type=int, default=[100], help="of the generated sets")
-    rule = parser.add_mutually_exclusive_group()
-    rule.add_argument("--smooth", action="store_true", help="try the smooth rule in place of the default")
-    rule.add_argument("--rules", nargs="+", metavar="NAME", help="try the slides' rule on these sets")
-    arguments = parser.parse_args()
-    sets = load(arguments.sets, arguments.seeds)
-    if arguments.rules:
-        sets = {name: sets[name] for name in sets if name in arguments.rules}
+    parser.add_argument("--rows", type=int, help="of each generated set")
+    parser.add_argument("--only", default="", metavar="TEXT", help="the sets whose names hold this")
+    parser.add_argument("--methods", nargs="+", metavar="NAME", help="only these columns")
+    parser.add_argument("--smooth", action="store_true", help="try the smooth rule in place of the default")
+    parser.add_argument("--noise", action="store_true", help="label the background, and score it as a class")
+    parser.add_argument("--rules", nargs="+", metavar="NAME", help="try the slides' rule on these sets")
+    given = parser.parse_args(argv)
+    sets, tried = load(given.sets, given.seeds, given.rows), methods(given.smooth, given.noise)
+    sets = {name: sets[name] for name in sets if given.only in name and name in (given.rules or sets)}
     if not sets:
-        parser.error(f"no such sets in {arguments.sets}")
-    with threadpool_limits(1):
-        if arguments.rules:
+        parser.error(f"no such sets in {given.sets}")
+    if set(given.methods or ()) - set(tried):
+        parser.error(f"the methods are {', '.join(tried)}")
+    with threadpool_limits(1), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="sklearn")  # the spectral peer's graph is often disconnected
+        if given.rules:
             compare_rules(sets)
         else:
-            compare(sets, (SMOOTH if arguments.smooth else DEFAULT) | PEERS)
+            compare(sets, {name: tried[name] for name in given.methods or tried}, given.noise)
 
 
 if __name__ == "__main__":

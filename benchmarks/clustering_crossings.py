@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.random import Generator
+from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from svml_theory._support import Array, Indices
@@ -103,14 +104,26 @@ def families(u: Callable[[float, float], float]) -> dict[str, list[Piece]]:
     }
 
 
-def crossings(seed: int) -> Iterator[tuple[str, Array, Indices]]:
+def crossings(seed: int, rows: int | None = None) -> Iterator[tuple[str, Array, Indices]]:
     """One set of each family, with a random noise, size, pose and share for each piece."""
     rng = np.random.default_rng(seed)
     for name, pieces in families(rng.uniform).items():
         shares = rng.uniform(1, 1.8, len(pieces))
         columns = pieces[0](rng, 1).shape[1]
-        rows = rng.uniform(350, 900) * (columns - 1) * max(1, len(pieces) / 3)
-        counts = (rows * shares / shares.sum()).astype(int)
+        usual = rng.uniform(350, 900) * (columns - 1) * max(1, len(pieces) / 3)
+        counts = ((rows or usual) * shares / shares.sum()).astype(int)
         X = np.vstack([piece(rng, count) for piece, count in zip(pieces, counts, strict=True)])
         X = X @ np.linalg.qr(rng.normal(size=(columns, columns)))[0]
         yield name, rng.normal(X, rng.uniform(0.005, 0.03)), np.repeat(np.arange(len(pieces)), counts) + 1
+
+
+def noisy_crossings(seed: int, rows: int | None = None) -> Iterator[tuple[str, Array, Indices, Indices]]:
+    """Two curves with much noise or few rows. Each row's nearest true curve comes last."""
+    rng = np.random.default_rng(seed)
+    for name in ("two lines", "two circles", "circle, line", "ellipses", "sine, line", "parabolas"):
+        for usual, noise in ((700, 0.06), (200, 0.025)):  # in the rows' spread
+            pieces, half = families(rng.uniform)[name], (rows or usual) // 2
+            X = np.vstack([piece(rng, half) for piece in pieces])
+            X = rng.normal(X, noise * np.sqrt(X.var(axis=0).sum()))
+            nearest = np.argmin([KDTree(piece(rng, 5000)).query(X)[0] for piece in pieces], axis=0)
+            yield f"{name}, {noise:.1%}", X, np.repeat([1, 2], half), nearest

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.random import Generator
+from sklearn import datasets
+from sklearn.preprocessing import scale
 
 from svml_theory._support import Array, Indices
 
@@ -52,6 +54,13 @@ def box(rng: Generator, n: int, x: float, y: float, width: float, height: float)
 
 def along(rng: Generator, n: int, noise: float, path: Callable[[Array], list[Array]]) -> Array:
     return rng.normal(np.transpose(path(rng.random(n))), noise)
+
+
+def letter(rng: Generator, n: int, name: str) -> Array:
+    x, y = rng.uniform([0, 0], [1, 2], (20 * n, 2)).T
+    stem, bar, top, foot = x < 0.25, np.abs(y - 1) < 0.12, y > 1.75, y < 0.25
+    inside = {"E": stem | bar | top | foot, "H": stem | bar | (x > 0.75), "T": top | (np.abs(x - 0.5) < 0.12)}
+    return np.c_[x, y][inside[name]][:n]
 
 
 def families(rng: Generator, n: int) -> dict[str, list[Array]]:
@@ -108,6 +117,12 @@ def families(rng: Generator, n: int) -> dict[str, list[Array]]:
             box(rng, n // 5, 4.6, -3, 0.3, 6),
             *(rng.normal([x, -0.5], 0.6, (n // 6, 2)) for x in (-2.6, 0, 2.6)),
         ],
+        "one band": [along(rng, n, 2 * noise, lambda t: [8 * t, np.sin(6 * t)])],
+        "thick rings": [arc(rng, half, radius, 1.5 * noise) for radius in (1, 2.2)],
+        "letters": [letter(rng, third, name) + np.array([1.6 * i, 0]) for i, name in enumerate("EHT")],
+        "groups of blobs": [
+            part + np.array([60 * i, 0]) for i in range(3) for part in blobs(rng, third, i + 1, u(4, 6))
+        ],
     }
 
 
@@ -122,3 +137,34 @@ def ordinary(seed: int, rows: int | None = None) -> Iterator[tuple[str, Array, I
             )
             X, labels = np.vstack([X, strays]), np.r_[labels, np.zeros(len(strays), dtype=np.intp)]
         yield name, X, labels
+
+
+def bundled(seed: int, rows: int | None = None) -> Iterator[tuple[str, Array, Indices]]:
+    """scikit-learn's own sets. Those whose columns have different units are standardised."""
+    for name in ("iris", "wine", "breast_cancer", "digits"):
+        X, labels = getattr(datasets, f"load_{name}")(return_X_y=True)
+        some = np.random.default_rng(seed).permutation(len(X))[:rows]
+        yield name, (X if name in ("iris", "digits") else scale(X))[some], labels[some] + 1
+
+
+def films(seed: int, rows: int | None = None) -> Iterator[tuple[str, Array, Indices]]:
+    """Objects that turn in even steps: closed curves in 30 columns, which share much of their shape."""
+    rng = np.random.default_rng(seed)
+    for count, apart in ((4, 0.3), (8, 0.5), (16, 0.7)):
+        phases = np.linspace(0, TURN, (rows or 60 * count) // count, endpoint=False)[:, None] * np.arange(7)
+        waves = np.c_[np.cos(phases), np.sin(phases)] / np.tile(np.arange(1, 8), 2)
+        shapes = rng.normal(rng.normal(size=(14, 30)), apart / 2, (count, 14, 30))
+        X = rng.normal(np.concatenate(waves @ shapes), 0.02)
+        yield f"{count} films", X, np.repeat(np.arange(count), len(waves)) + 1
+
+
+def matches(seed: int, rows: int | None = None) -> Iterator[tuple[str, Array, Indices]]:
+    """Points of moving objects in two views, which lie on sheets in four columns. 40% are false matches."""
+    rng = np.random.default_rng(seed)
+    for count in (2, 3, 4):
+        parts = [rng.uniform(0, [640, 480] * 2, (int(0.4 * (rows or 300)), 4))]
+        for _ in range(count):
+            offsets = rng.uniform(-70, 70, (int(0.6 * (rows or 300) / count), 2))
+            moved = offsets @ rng.normal(np.eye(2), 0.2) + (offsets / 70) ** 2 @ rng.normal(0, 5, (2, 2))
+            parts.append(rng.normal(np.c_[offsets, moved] + rng.uniform(90, [550, 390] * 2), 1))
+        yield f"{count} objects", np.vstack(parts), np.repeat(np.arange(count + 1), [len(p) for p in parts])

@@ -15,9 +15,11 @@ from ._options import OUTPUT, DataOptions, PlotOptions, data_options, json_optio
     default="cut",
     help="smooth follows curves through crossings. The last two are the slides' rule: tune --sigma.",
 )
+@click.option("--noise", is_flag=True, help="Give rows of the background the cluster -1.")
 @sigma_option
 @click.option("--max-samples", type=click.IntRange(1), default=2000, help="Rows to fit the surface to.")
 @click.option("--out", type=OUTPUT, help="Write the rows here, and print a summary.")
+@click.option("--save", type=OUTPUT, help="Write the model as .npz, for `svml apply`.")
 @plot_options
 @json_option
 @data_options
@@ -26,9 +28,11 @@ def cluster(
     picture: PlotOptions,
     n_clusters: int | None,
     rule: str,
+    noise: bool,
     sigma: float | None,
     max_samples: int,
     out: Path | None,
+    save: Path | None,
     as_json: bool,
 ) -> None:
     """Print the rows of FILE as CSV, each with its cluster.
@@ -40,32 +44,40 @@ def cluster(
     import numpy as np
 
     from .._clustering import SVMLC
-    from .._files import check_targets, write_all
+    from .._estimators import Standardized
+    from .._files import check_targets, model_bytes, write_all
     from .._plotting import figure_files
     from ._data import Data
     from ._pictures import cluster_picture, view_of
     from ._report import show, stages
 
     plot = picture.plot
-    check_targets([out, plot], [source.file])
+    check_targets([out, plot, save], [source.file])
     data, files = Data.load(source), dict[Path, bytes]()
     view = view_of(data, picture.plot_columns) if plot else None
 
     with stages(2) as begin:
         begin("clustering")
-        model = SVMLC(n_clusters, rule=rule, sigma=sigma, max_samples=max_samples).fit(data.X)
+        model = SVMLC(n_clusters, rule=rule, noise=noise, sigma=sigma, max_samples=max_samples).fit(data.X)
         begin("writing")
         rows = data.csv_with([("cluster", model.labels_)], out.suffix if out else ".csv")
         if plot and view:
             files |= figure_files(cluster_picture(data.X, model.labels_, view), plot)
+        if save:
+            if data.own_names:
+                model.feature_names_in_ = np.array(data.own_names, dtype=object)
+            scaled = source.standardize and Standardized(model, data.scaler.mean_, data.scaler.scale_)
+            files[save] = model_bytes(scaled or model, data.source)
     write_all(files | ({out: rows} if out else {}))
 
     report = data.summary() | {
         "rule": model.rule,
         "sigma": model.sigma_,
         "n_clusters": model.n_clusters_,
-        "sizes": np.bincount(model.labels_),
+        "sizes": np.bincount(model.labels_ + 1)[1:],
     }
+    report |= {"background": (model.labels_ < 0).sum()} if noise else {}
+    report |= {"runner_up": model.runner_up_._asdict()} if model.runner_up_ else {}
     if as_json or out:
         show(report | ({"labels": model.labels_} if as_json else {}), as_json)
     else:

@@ -3,12 +3,17 @@
 from ._base import SurfaceClusterer
 from ._clusterers import SVCL, SVMLC, KPCAClustering
 from ._graph import Graph, neighbour_graph
+from ._released import Atlas, Frame, Patch, Sheet
 from ._sign_rule import linked_edges, linked_pairs
 
 __all__ = [
     "SVCL",
     "SVMLC",
+    "Atlas",
+    "Frame",
     "Graph",
+    "Patch",
+    "Sheet",
     "KPCAClustering",
     "SurfaceClusterer",
     "linked_edges",

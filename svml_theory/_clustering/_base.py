@@ -1,11 +1,13 @@
 """The labelling routine that the three clusterers share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import ClusterMixin
+from sklearn.base import ClusterMixin, clone
 from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm import tqdm
 
@@ -19,6 +21,7 @@ from ._points import distinct, even_sample, nearest
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+FITTED = ("n_features_in_", "labels_", "n_clusters_", "points_", "point_labels_", "sigma_", "surface_")
 SIGN_RULES = ("neighbours", "all-pairs")
 SIGN_WIDTH = 1.5  # their default σ, in units of the graph's reach
 
@@ -37,63 +40,59 @@ class SurfaceClusterer(ClusterMixin, StoredEstimator, ABC):
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Cluster the rows of X, of shape (n, d). `y` is ignored."""
         looks = "{desc}: {n} steps [{elapsed}]"
-        with all_or_nothing(self), tqdm(desc="sampling", bar_format=looks, disable=not self.verbose) as bar:
+        with all_or_nothing(self), tqdm(desc="clustering", bar_format=looks, disable=not self.verbose) as bar:
             rows = validate_data(self, X, dtype=np.float64)
-            points = self._points(rows)
-            self._check(len(points))
+            for cached in ("manifolds_", "_background"):
+                vars(self).pop(cached, None)
+            self.points_ = self._points(rows)
+            self._check(len(self.points_))
             with one_blas_thread():  # many small eigenproblems, which a second thread slows
-                self._point_labels = self._group(points, bar)
+                self.point_labels_ = self._group(self.points_, bar)
             bar.set_description_str("labelling the rows")
             self._number_by_size(self._assign(rows))
             bar.set_description_str(f"found {self.n_clusters_} cluster(s)")
         return self
 
     def predict(self, X: ArrayLike) -> Indices:
-        """The cluster of each row.
-
-        Under ``rule="smooth"`` it is the one on whose curve or surface the row lies. Otherwise it is that
-        of the nearest point to which the surface was fitted.
-        """
+        """The cluster of the nearest of `points_`; under ``rule="smooth"``, that on which each row lies."""
         check_is_fitted(self, "labels_")
         return self._assign(validate_data(self, X, dtype=np.float64, reset=False))
 
-    def plot(self, ax: "Axes | None" = None, **style: Any) -> "Axes":
-        """Draw by cluster the points to which the surface was fitted; in the plane, with that surface.
+    @cached_property
+    def manifolds_(self) -> list[AutoSVML]:
+        """Each cluster's own manifold, of its own dimension. They are fitted when first asked for."""
+        return self._fit_each(AutoSVML(), fit_unjudged)
 
-        `style` is as for `Surface.plot`.
-        """
+    def fit_surfaces(self, **settings: Any) -> list[AutoSVML]:
+        """An ``AutoSVML(**settings)`` for each label, in their order, fitted to its share of `points_`."""
+        return self._fit_each(AutoSVML(**settings), AutoSVML.fit) if settings else list(self.manifolds_)
+
+    def plot(self, ax: "Axes | None" = None, **style: Any) -> "Axes":
+        """Draw `points_` by cluster; in the plane, with the surface. `style` is as for `Surface.plot`."""
         from .._plotting import plot_clusters  # Matplotlib is slow to import
 
         check_is_fitted(self, "labels_")
-        fitted, style = self.surface_, {"trim": self.rule == "smooth"} | style
-        return plot_clusters(fitted.surface_, fitted.X_fit_, self._point_labels, self._columns, ax, **style)
+        if self.rule == "smooth" and self.n_features_in_ == 2:
+            return self.plot_surfaces(ax, **style)
+        style = {"names": self._columns} | style
+        return plot_clusters(self.surface_.surface_, self.points_, self.point_labels_, ax=ax, **style)
 
-    def fit_surfaces(self, **settings: Any) -> list[AutoSVML]:
-        """Each cluster's own curve or surface: an ``AutoSVML(**settings)`` for each label, in their order.
+    def plot_surfaces(self, ax: "Axes | None" = None, **style: Any) -> "Axes":
+        """Draw `manifolds_` in the clusters' colours, for 2 or 3 columns. `style` is as for `Surface.plot`."""
+        from ._picture import plot_surfaces  # Matplotlib is slow to import
 
-        They are fitted to the clusterer's points, which are at most `max_samples` of the rows.
-        """
+        check_is_fitted(self, "labels_")
+        return plot_surfaces(self.fit_surfaces, self.points_, self.point_labels_, ax, self._columns, style)
+
+    def _fit_each(self, model: AutoSVML, fit: Callable[[AutoSVML, Array], AutoSVML]) -> list[AutoSVML]:
         check_is_fitted(self, "labels_")
         models = []
         for label in tqdm(range(self.n_clusters_), desc="fitting each cluster", disable=not self.verbose):
             try:
-                model = AutoSVML(**settings).fit(self.surface_.X_fit_[self._point_labels == label])
+                models.append(fit(clone(model), self.points_[self.point_labels_ == label]))
             except ValueError as error:
                 raise ValueError(f"cluster {label} has no surface: {error}") from error
-            models.append(model._with_columns(self._columns))
-        return models
-
-    def plot_surfaces(self, ax: "Axes | None" = None, **style: Any) -> "Axes":
-        """Fit each cluster's own curve or surface, and draw them in the clusters' colours.
-
-        The data must have 2 or 3 columns. `style` is as for `Surface.plot`.
-        """
-        from ._picture import plot_surfaces  # Matplotlib is slow to import
-
-        check_is_fitted(self, "labels_")
-        return plot_surfaces(
-            self.fit_surfaces, self.surface_.X_fit_, self._point_labels, ax, self._columns, style
-        )
+        return [fitted._with_columns(self._columns) for fitted in models]
 
     def _points(self, rows: Array) -> Array:
         """Distinct and sorted, so that the order of the rows cannot matter."""
@@ -110,33 +109,35 @@ class SurfaceClusterer(ClusterMixin, StoredEstimator, ABC):
 
     def _group(self, points: Array, bar: tqdm) -> Indices:
         """Fit the surface, and label the points."""
-        graph = self._fit_over_graph(points, SIGN_WIDTH, bar)
+        graph = neighbour_graph(points, self.n_neighbors)
+        self.sigma_, self.surface_ = self._fit_over(graph, SIGN_WIDTH)
+        bar.update()
         surface = self.surface_.surface_
         if self.rule == "all-pairs":
             return _sign_rule.over_all_pairs(surface, points)
         return _sign_rule.over_neighbours(surface, surface.tube, graph)
 
-    def _fit_over_graph(self, points: Array, width: float, bar: tqdm) -> Graph:
-        graph = neighbour_graph(points, self.n_neighbors)
-        advance(bar, "fitting the surface")
-        self.sigma_ = width * graph.reach if self.sigma is None else self.sigma
-        self.surface_ = fit_unjudged(self._new_surface(self.sigma_), points)
-        advance(bar, "cutting the graph")
-        return graph
+    def _fit_over(self, graph: Graph, width: float) -> tuple[float, SurfaceEstimator]:
+        sigma = width * graph.reach if self.sigma is None else self.sigma
+        return sigma, fit_unjudged(self._new_surface(sigma), graph.points)
 
     def _assign(self, rows: Array) -> Indices:
-        return self._point_labels[nearest(self.surface_.X_fit_, rows)]
+        return self.point_labels_[nearest(self.points_, rows)]
 
     def _number_by_size(self, row_labels: Indices) -> Indices:
-        """Renumber from 0 for the largest cluster. Returns the new number of each old one."""
-        used, first = np.unique(self._point_labels, return_index=True)
-        numbers = np.zeros(used[-1] + 1, dtype=np.intp)
-        numbers[used] = np.lexsort((first, -np.bincount(row_labels)[used])).argsort()
-        self._point_labels, self.labels_ = numbers[self._point_labels], numbers[row_labels]
+        """Renumber from 0 for the largest cluster. Returns the new number of each old one; −1 stays."""
+        used, first = np.unique(self.point_labels_[self.point_labels_ >= 0], return_index=True)
+        numbers = np.full(used[-1] + 2, -1, dtype=np.intp)
+        numbers[used] = np.lexsort((first, -np.bincount(row_labels + 1)[used + 1])).argsort()
+        self.point_labels_, self.labels_ = numbers[self.point_labels_], numbers[row_labels]
         self.n_clusters_ = len(used)
         return numbers
 
+    def _check_loaded(self) -> None:
+        if self.points_.shape != (len(self.point_labels_), self.n_features_in_):
+            raise ValueError("its points do not match their labels")
 
-def advance(bar: tqdm, stage: str) -> None:
-    bar.update()
-    bar.set_description_str(stage)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_point_labels" in state:  # an earlier release's
+            state["points_"], state["point_labels_"] = state["surface_"].X_fit_, state.pop("_point_labels")
+        super().__setstate__(state)

@@ -1,18 +1,26 @@
 """The three clusterers that the slides compare."""
 
 import warnings
+from functools import cached_property
+from os import PathLike
 from typing import Any
 
+import numpy as np
 from tqdm import tqdm
 
-from .._estimators import OCSVM, SVML, KPCASurface, PoorFitWarning, fit_unjudged
+from .._estimators import OCSVM, SVML, KPCASurface, PoorFitWarning
+from .._files import stored
 from .._support import Array, Indices, valid
-from . import _cut
-from ._base import SIGN_RULES, SurfaceClusterer, advance
-from ._graph import Graph
-from ._smooth import Atlas, Cloud, cloud_of, elected_atlas
+from ._background import Background
+from ._base import FITTED, SIGN_RULES, SurfaceClusterer
+from ._cut import WIDTH, RunnerUp, exactly, found_clusters, openness
+from ._graph import Graph, in_sequence, neighbour_graph
+from ._points import TIE, nearest
+from ._released import Atlas
+from ._smooth import Charts, followed
 
 
+@stored(*FITTED, "runner_up_", "charts_")
 class SVMLC(SurfaceClusterer):
     """Clustering by the SVML surface.
 
@@ -23,17 +31,18 @@ class SVMLC(SurfaceClusterer):
     Parameters
     ----------
     n_clusters : int, optional
-        By default it is found from the data. Under "cut" it then lies between 1 and 60.
+        By default it is found from the data.
     sigma : float, optional
         The kernel's width, in the units of the data. By default it follows the median distance to the
         `n_neighbors`-th neighbour.
     C, t, shift
         As for `SVML`, except that `shift` can only be a vector.
     rule : {"cut", "smooth", "neighbours", "all-pairs"}, default "cut"
-        "smooth" is for points on curves or surfaces, which may cross. It learns the shift, t and C, and
-        follows each smooth piece by the surface's normals. It ignores `C`, `t` and `n_neighbors`.
+        "smooth" is for points on curves or surfaces, which may cross. It fits a mixture of them.
         The other two are the slides' rule, which links two points unless f changes sign between them:
         over the neighbour graph, or over all pairs as printed. They take no `n_clusters`, and need σ tuned.
+    noise : bool, default False
+        Give rows of the background the label −1. Otherwise they join the nearest cluster.
     n_neighbors : int, default 10
         At most a quarter of the rows are used as neighbours.
     max_samples : int or None, default 2000
@@ -47,13 +56,33 @@ class SVMLC(SurfaceClusterer):
     labels_ : array of shape (n,)
         From 0 for the largest cluster.
     n_clusters_ : int
+    runner_up_ : (n_clusters, margin) or None
+        Where "cut" found the count: that if its closest test had gone the other way, and by how many
+        standard errors it did not.
+    manifolds_ : list of AutoSVML
+        One for each cluster, fitted on first use.
+    points_, point_labels_ : arrays
+        The distinct rows that were clustered, and their labels.
     sigma_ : float
     surface_ : SVML
         The fitted surface, with its certificate in ``surface_.solution_``.
+
+    References
+    ----------
+    M. Orchel, *Clustering by Support Vector Manifold Learning* (slides). "cut" and "smooth" are our own.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_circles
+    >>> X, _ = make_circles(200, factor=0.4, noise=0.04, random_state=0)
+    >>> model = SVMLC(noise=True).fit(X)
+    >>> model.n_clusters_, model.predict([[5, 5]]).tolist()
+    (2, [-1])
     """
 
     _RULES = ("cut", "smooth", *SIGN_RULES)
-    _atlas: Atlas | None = None  # the smooth rule's
+    runner_up_: RunnerUp | None
+    charts_: Charts | Atlas | None  # the smooth rule's
 
     def __init__(
         self,
@@ -64,6 +93,7 @@ class SVMLC(SurfaceClusterer):
         t: float = 0.01,
         shift: Any = None,
         rule: str = "cut",
+        noise: bool = False,
         n_neighbors: int = 10,
         max_samples: int | None = 2000,
         verbose: bool = False,
@@ -74,14 +104,15 @@ class SVMLC(SurfaceClusterer):
         self.t = t
         self.shift = shift
         self.rule = rule
+        self.noise = noise
         self.n_neighbors = n_neighbors
         self.max_samples = max_samples
         self.verbose = verbose
 
     def _check(self, distinct_rows: int) -> None:
         super()._check(distinct_rows)
-        if self.shift is not None and self.rule == "smooth":
-            raise ValueError("shift cannot be given under rule='smooth', which learns it")
+        if self.noise not in (True, False):
+            raise ValueError(f"noise must be True or False, not {self.noise!r}")
         if self.shift is not None:  # a row's number would mean another row once they are sorted
             valid.vector("shift", self.shift, self.n_features_in_, "one entry for each column of X")
         if self.n_clusters is None:
@@ -101,49 +132,88 @@ class SVMLC(SurfaceClusterer):
         return SVML(C=self.C, t=self.t, sigma=sigma, shift=shift)
 
     def _group(self, points: Array, bar: tqdm) -> Indices:
-        self._atlas = None
-        if self.rule in SIGN_RULES:
+        self.runner_up_ = self.charts_ = None
+        if self.rule in SIGN_RULES and not self.noise:
             return super()._group(points, bar)
+        kept = ~self._background.strays
+        kept |= kept.sum() < (self.n_clusters or 1)
+        labels = np.full(len(points), -1, dtype=np.intp)
+        labels[kept] = (super()._group if self.rule in SIGN_RULES else self._divide)(points[kept], bar)
+        if not self.noise and not kept.all():
+            strays = points[~kept]
+            labels[~kept] = (
+                self.charts_(strays) if self.charts_ else labels[kept][nearest(points[kept], strays)]
+            )
+        return labels
+
+    def _divide(self, points: Array, bar: tqdm) -> Indices:
+        def weigh(some: Array) -> tuple[Graph, Array]:
+            bar.update()
+            if len(some) == len(points):
+                return whole, self._openness(whole, self.sigma_, self.surface_)
+            graph = self._graph(some)
+            return graph, self._openness(graph, *self._fit_over(graph, WIDTH))
+
+        whole = self._graph(points)
+        self.sigma_, self.surface_ = self._fit_over(whole, WIDTH)
+        if self.n_clusters == 1 or len(points) == 1:
+            return np.zeros(len(points), dtype=np.intp)
         if self.rule == "smooth":
-            if cloud := cloud_of(points):
-                return self._follow_sheets(points, cloud, bar)
+            if charts := followed(whole, self.n_clusters, weigh):
+                self.charts_ = charts
+                return charts.labels
             message = (
                 "The rows are too few or too scattered to show curves or surfaces, so rule='cut' is used."
             )
-            warnings.warn(message, PoorFitWarning, stacklevel=3)
-        graph = self._fit_over_graph(points, _cut.WIDTH, bar)
-        return _cut.cut(graph, self._openness(graph), self.n_clusters)
+            warnings.warn(message, PoorFitWarning, stacklevel=4)
+        if self.n_clusters:
+            return exactly(points, self.n_clusters, weigh)
+        labels, self.runner_up_ = found_clusters(points, weigh)
+        return labels
 
-    def _follow_sheets(self, points: Array, cloud: Cloud, bar: tqdm) -> Indices:
-        advance(bar, "learning normals")
-        self.sigma_ = cloud.sigma if self.sigma is None else self.sigma
-        normals = cloud.learned_normals(self.sigma_, bar.update)
-        advance(bar, "following the sheets")
-        atlas = elected_atlas(cloud, self._tangents(cloud, normals, bar), self.n_clusters, bar.update)
-        advance(bar, "fitting the surface")
-        self.surface_ = fit_unjudged(cloud.surface(points, normals, self.sigma_), points)
-        self._atlas = atlas.pruned(points)
-        return self._atlas(points)
+    def _graph(self, points: Array) -> Graph:
+        """Even steps leave no chance gaps to bridge. More than two on each side would link the curves."""
+        return neighbour_graph(points, min(self.n_neighbors, 4) if in_sequence(points) else self.n_neighbors)
 
-    def _tangents(self, cloud: Cloud, normals: Array, bar: tqdm) -> list[Array]:
-        """At two widths: the wider keeps a shallow crossing apart, and the narrower follows tight bends."""
-        if not cloud.has_normals:
-            return [cloud.tangents(None)]
-        return [cloud.tangents(normals), cloud.tangents(cloud.learned_normals(self.sigma_ / 2, bar.update))]
+    def _openness(self, graph: Graph, sigma: float, fitted: Any) -> Array:
+        return openness(fitted.surface_, sigma, graph)
+
+    @cached_property
+    def _background(self) -> Background:
+        return Background(self.points_)
 
     def _assign(self, rows: Array) -> Indices:
-        return self._atlas(rows) if self._atlas else super()._assign(rows)
+        near = nearest(self.points_, rows)
+        labels = self.point_labels_[near]
+        if not self.noise and not self.charts_:
+            return labels
+        new = np.abs(rows - self.points_[near]).max(axis=1) > TIE * self.sigma_  # a point keeps its label
+        if new.any():
+            Z, kept = rows[new], self.point_labels_ >= 0
+            found = (
+                self.charts_(Z) if self.charts_ else self.point_labels_[kept][nearest(self.points_[kept], Z)]
+            )
+            labels[new] = np.where(self._background.holds(Z), -1, found) if self.noise else found
+        return labels
 
     def _number_by_size(self, row_labels: Indices) -> Indices:
         numbers = super()._number_by_size(row_labels)
-        if self._atlas:
-            self._atlas = self._atlas.renumbered(numbers)
+        if self.charts_:
+            self.charts_ = self.charts_._replace(labels=numbers[self.charts_.labels])
         return numbers
 
-    def _openness(self, graph: Graph) -> Array:
-        return _cut.openness(self.surface_.surface_, self.sigma_, graph)
+    def save(self, path: str | PathLike[str]) -> None:
+        if isinstance(getattr(self, "charts_", None), Atlas):
+            raise ValueError("this smooth rule was fitted by an earlier release: pickle it, or fit it again")
+        super().save(path)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_point_labels" in state:  # an earlier release's
+            state["runner_up_"], state["charts_"] = None, state.pop("_atlas", None)
+        super().__setstate__(state)
 
 
+@stored(*FITTED)
 class SVCL(SurfaceClusterer):
     """Ben-Hur's support vector clustering: the slides' rule on the smallest sphere round the data.
 
@@ -157,9 +227,16 @@ class SVCL(SurfaceClusterer):
 
     Attributes
     ----------
-    labels_, n_clusters_, sigma_
+    labels_, n_clusters_, points_, point_labels_, manifolds_, sigma_
         As for `SVMLC`.
     surface_ : OCSVM
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> X, _ = make_blobs(60, centers=[[0, 0], [20, 0]], random_state=0)
+    >>> SVCL().fit(X).n_clusters_
+    2
     """
 
     def __init__(
@@ -183,6 +260,7 @@ class SVCL(SurfaceClusterer):
         return OCSVM(C=self.C, sigma=sigma)
 
 
+@stored(*FITTED)
 class KPCAClustering(SurfaceClusterer):
     """The slides' rule on the KPCA surface.
 
@@ -196,9 +274,16 @@ class KPCAClustering(SurfaceClusterer):
 
     Attributes
     ----------
-    labels_, n_clusters_, sigma_
+    labels_, n_clusters_, points_, point_labels_, manifolds_, sigma_
         As for `SVMLC`.
     surface_ : KPCASurface
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> X, _ = make_blobs(60, centers=[[0, 0], [20, 0]], random_state=0)
+    >>> KPCAClustering().fit(X).n_clusters_
+    2
     """
 
     def __init__(

@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from .._support import Array, Indices
-from ._points import TIE, within
+from ._points import TIE, nudged, within
 
 BRIDGE = 1e-3  # the most strength that an edge gets from the spanning tree
 
@@ -40,6 +40,19 @@ def neighbour_graph(points: Array, n_neighbors: int) -> Graph:
     edges = sparse.coo_array((np.r_[shares, bridges], tuple(ends)))
     edges.sum_duplicates()
     return Graph(points, edges.row, edges.col, edges.data, reach)
+
+
+def in_sequence(points: Array) -> bool:
+    """Whether the points lie at even steps along curves, as the frames of a film do.
+
+    Then most lie between their two nearest neighbours. Of a random sample, at most half do.
+    """
+    if len(points) < 3:
+        return False
+    points = nudged(points)
+    first, second = (points[KDTree(points).query(points, [2, 3])[1]] - points[:, None]).swapaxes(0, 1)
+    between = (first * second).sum(axis=1) < -TIE * (first**2).sum(axis=1)
+    return bool(between.mean() > 0.5 + max(1.5 / np.sqrt(len(points)), 0.1))  # three standard errors
 
 
 def _neighbours(points: Array, radii: Array, k: int) -> tuple[Indices, Indices, Array]:

@@ -9,8 +9,6 @@ from .._estimators import SurfaceEstimator
 from .._plotting import COLOURS, axis_for, draw_clusters, draw_mesh, legend_above
 from .._support import Array, Indices
 
-RESOLUTION = 40  # of a mesh in space
-
 
 def plot_surfaces(
     fit: Callable[[], Sequence[SurfaceEstimator]],
@@ -24,7 +22,7 @@ def plot_surfaces(
     flat = X.shape[1] == 2
     trim, legend, data_style = style.pop("trim", True), style.pop("legend", True), style.pop("data_style", {})
     for label, model in enumerate(fit()):
-        mesh = model.surface_.mesh(trim=trim, resolution=None if flat else RESOLUTION)
+        mesh = model.surface_.mesh(trim=trim)
         looks = {"color": COLOURS[label % len(COLOURS)]} | ({"zorder": 4} if flat else {"alpha": 0.4})
         draw_mesh(ax, mesh, **looks | style)
     draw_clusters(ax, X, labels, **({"alpha": 0.4} if flat else {"s": 3}) | data_style)

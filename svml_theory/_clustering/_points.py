@@ -13,9 +13,7 @@ GRAIN = 1e-10  # of the rows' typical distance from their middle: values closer 
 
 def distinct(rows: Array) -> Array:
     """Sorted, with values such as 0.3 and 0.1 + 0.2 made one: another unit might swap or merge them."""
-    offsets = np.abs(rows - np.median(rows, axis=0)).max(axis=1)
-    grain = GRAIN * np.median(offsets[offsets > 0]) if offsets.any() else 0.0
-    columns = []
+    grain, columns = GRAIN * _usual_offset(rows), []
     for column in rows.T:
         values, places = np.unique(column + 0.0, return_inverse=True)
         new = np.diff(values, prepend=-np.inf) > grain
@@ -29,8 +27,14 @@ def within(points: Array, centres: Array, radii: Array) -> tuple[Indices, Indice
     return np.repeat(np.arange(len(centres)), [len(ball) for ball in balls]), np.concatenate(balls)
 
 
+def bounded(rows: Array) -> Array:
+    """So that no squared distance overflows."""
+    return np.clip(rows, -1e150, 1e150)
+
+
 def nearest(points: Array, rows: Array) -> Indices:
     """The point nearest to each row, and the first of several."""
+    points, rows = bounded(points), bounded(rows)
     distances, found = KDTree(points).query(rows, 2)
     tied, found = np.flatnonzero(distances[:, 1] <= distances[:, 0] * (1 + TIE)), found[:, 0]
     if len(tied):
@@ -46,13 +50,20 @@ def even_sample(points: Array, most: int) -> Array:
     """
     if len(points) <= most:
         return points
-    offsets = points - points.min(axis=0)
-    lattice = np.round(offsets / offsets.max() * 2**24)  # the same whole numbers in any unit
+    offsets = bounded(points - np.median(points, axis=0)) / _usual_offset(points)
+    lattice = np.round(offsets * 2**24)  # the same whole numbers in any unit
     steps = ((np.arange(most) + 0.5) * len(points) / most).astype(np.intp)
     return points[np.sort(KDTree(lattice, leafsize=1).indices[steps])]
 
 
-def nearest_few(points: Array, rows: Array, count: int) -> Indices:
-    """So many points for each row, the nearest first. A fixed, slight nudge to each point settles ties."""
-    nudges = np.random.default_rng(0).normal(size=points.shape) * TIE * np.ptp(points, axis=0)
-    return KDTree(points + nudges).query(rows, range(1, min(count, len(points)) + 1))[1]
+def nudged(points: Array) -> Array:
+    """Each column's distinct values moved by a fixed, slight pattern, which settles the ties of distances."""
+    steps = np.random.default_rng(0).normal(size=points.shape) * TIE * _usual_offset(points)
+    ranks = np.transpose([np.unique(column, return_inverse=True)[1] for column in points.T])
+    return points + np.take_along_axis(steps, ranks, axis=0) * ranks.any(axis=0)
+
+
+def _usual_offset(rows: Array) -> float:
+    """From the rows' middle. No remote row stretches it."""
+    offsets = np.abs(rows - np.median(rows, axis=0)).max(axis=1)
+    return float(np.median(offsets[offsets > 0])) if offsets.any() else 0.0

@@ -16,7 +16,7 @@ RULES = {"all-pairs": f"all{TIE}pairs", "neighbours": "neighbours"}
 
 def follows_curves(model: SurfaceClusterer) -> bool:
     """Whether the smooth rule was used. It gives way to the cut on rows that show no curves or surfaces."""
-    return getattr(model, "_atlas", None) is not None
+    return getattr(model, "charts_", None) is not None
 
 
 def heading(title: str, model: Any) -> str:

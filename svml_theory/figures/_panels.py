@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib import rcParams
 from matplotlib.axes import Axes
+from scipy.spatial import KDTree
 from sklearn.utils.validation import check_is_fitted
 
 from .._clustering import SurfaceClusterer
@@ -153,7 +154,7 @@ def _draw_in_space(ax: Axes, model: Fitted) -> None:
 
 def _draw_clusters(ax: Axes, model: SurfaceClusterer) -> None:
     """As in the slides, support vectors are filled. Each cluster has its own marker."""
-    X, labels = surface_of(model).X_fit_, model._point_labels
+    X, labels = model.points_, model.point_labels_
     filled = np.zeros(len(X), dtype=bool)
     for rows, surface in _surfaces(model):
         filled[rows[surface.support_]] = True
@@ -164,7 +165,7 @@ def _draw_clusters(ax: Axes, model: SurfaceClusterer) -> None:
             _draw_curve(ax, surface, label="surface", color=_look.ink(), linewidth=width, zorder=layer)
     area = (1.6 if X.shape[1] == 2 else 0.8) * _marker_area(ax, X)
     for label, marker in zip(np.unique(labels), cycle(MARKERS)):
-        colour = _look.colour(DARK_AND_LIGHT[label % 6])
+        colour = _look.colour(DARK_AND_LIGHT[label % 6]) if label >= 0 else _look.ink(0.3)
         looks = {"marker": marker, "s": area, "edgecolors": colour, "linewidths": 0.4, "zorder": 3}
         scatter(ax, X[(labels == label) & ~filled], facecolors="none", **looks)
         scatter(ax, X[(labels == label) & filled], facecolors=colour, **looks)
@@ -178,12 +179,12 @@ def _surfaces(model: SurfaceClusterer) -> Iterator[tuple[Indices, SurfaceEstimat
 
     Under the smooth rule each cluster gets its own: a single f = 0 bends to join curves that pass close.
     """
-    X = surface_of(model).X_fit_
+    X = model.points_
     if not follows_curves(model) or X.shape[1] == 3:
-        yield np.arange(len(X)), model.surface_
+        yield KDTree(X).query(model.surface_.X_fit_)[1], model.surface_  # the background was left out
         return
     for label in range(model.n_clusters_):
-        rows = np.flatnonzero(model._point_labels == label)
+        rows = np.flatnonzero(model.point_labels_ == label)
         if len(rows) >= FEWEST_FOR_A_CURVE:
             yield rows, fit_unjudged(AutoSVML(), X[rows])
 

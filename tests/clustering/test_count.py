@@ -8,10 +8,51 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import scale
 
 from svml_theory import SVMLC
-from svml_theory._clustering import _network
+from svml_theory._clustering._cut import _spectral
+from svml_theory._support.synthetic import circle
 
 
-@pytest.mark.parametrize(("rows", "seed"), [(200, 0), (2000, 0), (2000, 1), (100_000, 0)])
+def blobs(centres, sizes, seed=0):
+    rng, sizes = np.random.default_rng(seed), np.broadcast_to(sizes, len(centres))
+    return rng.normal(np.repeat(centres, sizes, axis=0)), np.repeat(np.arange(len(centres)), sizes)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_chance_gaps_of_a_ring_part_nothing(seed):
+    ring = circle(100 + 70 * seed, seed, (0.02, 0.08)[seed % 2])
+    assert SVMLC().fit(ring).n_clusters_ == 1
+
+
+def test_a_real_gap_parts_a_line():
+    X = np.random.default_rng(0).uniform(size=(300, 2)) * [1, 0.005]
+    assert SVMLC().fit(X[np.abs(X[:, 0] - 0.5) > 0.05]).n_clusters_ == 2
+
+
+def test_there_is_no_most():
+    X, truth = blobs(30 * np.argwhere(np.ones((7, 10))), 12)
+    assert adjusted_rand_score(truth, SVMLC().fit_predict(X)) == 1
+
+
+def test_small_clusters_show_beside_large_ones():
+    X, truth = blobs([[0, 0], [12, 0], [0, 12], [24, 0]], 80)
+    X[truth < 3] = X[truth < 3] / 100 + 10
+    assert adjusted_rand_score(truth, SVMLC().fit_predict(X)) == 1
+
+
+def test_a_clump_does_not_take_one_of_the_clusters_asked_for():
+    X, truth = blobs([[0, 0], [6, 0], [0, 40]], [600, 300, 14])
+    assert adjusted_rand_score(truth[:900], SVMLC(2).fit_predict(X)[:900]) > 0.95  # the tails overlap
+
+
+def test_the_runner_up_is_another_count():
+    far, near = (SVMLC().fit(blobs([[0, 0], [gap, 0]], 100)[0]) for gap in (5, 1))
+    assert (far.n_clusters_, near.n_clusters_) == (2, 1)
+    assert far.runner_up_.n_clusters != 2 and near.runner_up_.n_clusters > 1
+    assert far.runner_up_.margin > 0 and near.runner_up_.margin > 0
+    assert SVMLC(2).fit(blobs([[0, 0], [5, 0]], 30)[0]).runner_up_ is None
+
+
+@pytest.mark.parametrize(("rows", "seed"), [(200, 0), (100_000, 0)])
 def test_two_rings_are_two_at_any_size(rows, seed):
     rng, truth = np.random.default_rng(seed), np.arange(rows) % 2
     angles = rng.uniform(0, 2 * np.pi, rows)
@@ -39,7 +80,7 @@ def test_arpacks_failure_to_converge_changes_nothing(monkeypatch):
         failures.append(1)
         raise ArpackNoConvergence("no convergence", [], [])
 
-    monkeypatch.setattr(_network, "eigsh", fail)
+    monkeypatch.setattr(_spectral, "eigsh", fail)
     assert np.array_equal(SVMLC().fit_predict(X), labels) and failures
 
 

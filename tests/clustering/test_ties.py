@@ -33,6 +33,7 @@ def assert_the_same_in_any_unit_and_order(model, X):
         assert np.array_equal(other.predict(unit * between + origin), inches.predict(between))
 
 
+@pytest.mark.filterwarnings("ignore:The surface is not unique")  # KPCA's, on symmetric data
 @pytest.mark.parametrize("data", TIED)
 @pytest.mark.parametrize(
     "model",

@@ -1,7 +1,5 @@
-"""The smooth rule: group points by the smooth piece that they lie on, through crossings."""
+"""The smooth rule: fit a mixture of curves or surfaces, which may cross."""
 
-from ._atlas import Atlas
-from ._cloud import Cloud, cloud_of
-from ._vote import elected_atlas
+from ._follow import Charts, followed
 
-__all__ = ["Atlas", "Cloud", "cloud_of", "elected_atlas"]
+__all__ = ["Charts", "followed"]

@@ -1,19 +1,19 @@
 """Cut a weighted graph into a given number of parts."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse.linalg import ArpackError, eigsh
 
-from .._support import Array, Indices
-from ._graph import Graph
+from ..._support import Array, Indices
+from .._graph import Graph
 
 DENSE_UP_TO = 200  # points
 # Symmetric data have tied eigenvalues and equally good cuts. A fixed pattern of changes to the weights,
 # far above rounding and far below chance, chooses between them alike in any unit.
 DITHER = 0.01
-LEAST_MASS = 0.3  # in mean degrees; with none, a few outliers would be the cheapest thing to cut off
+# In mean degrees, added to each point's mass and to what leaves each part (regularised spectral clustering).
+# With none, a few outliers would be the cheapest thing to cut off.
+LEAST_MASS, TOLL = 0.3, 0.1
 
 
 class Network:
@@ -25,18 +25,11 @@ class Network:
         self.weights = weights * self.size / (2 * weights.sum())
         self.masses = graph.matrix(self.weights).sum(axis=1) + LEAST_MASS
 
-    def partition(self, k: int, toll: float = 0.0) -> Indices:
-        """The spectral or the merged parts, whichever leak less."""
-        modes = self.modes(max(k, min(2 * k + 8, self.size // 3)))[1]
-        *_, merged = self.mergers(spectral_parts(modes), k)
-        return min(spectral_parts(modes[:, :k]), merged, key=lambda labels: self.leak(labels, toll))
+    def conductance(self, labels: Indices) -> float:
+        """The mean over the parts of the weight that leaves one, over its mass."""
+        return float(np.mean((self.borders(labels).sum(axis=1) + TOLL) / np.bincount(labels, self.masses)))
 
-    def leak(self, labels: Indices, toll: float = 0.0) -> float:
-        """The mean over the parts of the weight that leaves one, plus `toll`, over its mass."""
-        leaving = self.borders(labels).sum(axis=1)
-        return float(np.mean((leaving + toll) / np.bincount(labels, self.masses)))
-
-    def modes(self, count: int) -> tuple[Array, Array]:
+    def spectrum(self, count: int) -> tuple[Array, Array]:
         """The least eigenvalues of the normalised Laplacian, in rising order, and their eigenvectors."""
         scale = sparse.diags_array(self.masses**-0.5)
         laplacian = scale @ sparse.csgraph.laplacian(self.graph.matrix(self.weights)) @ scale
@@ -49,17 +42,15 @@ class Network:
                 pass
         return linalg.eigh(laplacian.toarray(), subset_by_index=(0, count - 1))
 
-    def mergers(self, labels: Indices, fewest: int) -> Iterator[Indices]:
-        """These parts, and then one fewer at each step: join the two whose union stops most leak."""
-        yield labels
-        while labels.max() >= fewest:
+    def merged(self, labels: Indices, k: int) -> Indices:
+        """Until k parts are left, join the two neighbours whose union most lowers the conductance."""
+        while labels.max() >= k:
             borders, mass = self.borders(labels), np.bincount(labels, self.masses)
-            leaving = borders.sum(axis=1)
+            leaving = borders.sum(axis=1) + TOLL
             apart = np.add.outer(leaving / mass, leaving / mass)
-            joined = (np.add.outer(leaving, leaving) - 2 * borders) / np.add.outer(mass, mass)
-            kept, lost = sorted(divmod(np.where(borders > 0, apart - joined, -1).argmax(), len(mass)))
-            labels = np.where(labels == lost, kept, labels - (labels > lost))
-            yield labels
+            joined = (np.add.outer(leaving, leaving) - 2 * borders - TOLL) / np.add.outer(mass, mass)
+            labels = united(labels, *divmod(np.where(borders > 0, apart - joined, -1).argmax(), len(mass)))
+        return labels
 
     def borders(self, labels: Indices) -> Array:
         """The weight of the edges between each two parts."""
@@ -68,26 +59,25 @@ class Network:
         return np.add(half, half.T, dtype=float)
 
 
-def directions(modes: Array) -> Array:
-    return modes / np.linalg.norm(modes, axis=1, keepdims=True)
+def united(labels: Indices, first: int, second: int) -> Indices:
+    kept, lost = sorted((first, second))
+    return np.where(labels == lost, kept, labels - (labels > lost))
 
 
-def totals(labels: Indices, rows: Array) -> Array:
-    """The sum of the rows in each part."""
-    return (labels == np.arange(labels.max() + 1)[:, None]) @ rows
+def spectral_parts(vectors: Array) -> tuple[Indices, float]:
+    """One part for each eigenvector, by k-means on the points' directions (Ng, Jordan and Weiss, 2001).
 
-
-def spectral_parts(modes: Array) -> Indices:
-    """One part for each mode, by k-means on the points' directions. None is ever empty."""
-    rows, k = directions(modes), modes.shape[1]
+    Also their mean circular variance, which is 0 if no point lies between two parts. No part is empty.
+    """
+    rows, k = vectors / np.linalg.norm(vectors, axis=1, keepdims=True), vectors.shape[1]
     # Pivoted QR picks one point from each cluster, so k-means needs no random starts.
-    seeds = linalg.qr(modes.T, pivoting=True, mode="r")[1][:k]
-    labels = (rows @ rows[seeds].T).argmax(axis=1)
-    labels[seeds] = np.arange(k)
+    seeds = linalg.qr(vectors.T, pivoting=True, mode="r")[1][:k]
+    moved = (rows @ rows[seeds].T).argmax(axis=1)
+    moved[seeds] = np.arange(k)
     for _ in range(30):
-        means = totals(labels, rows) / np.bincount(labels)[:, None]
+        labels = moved
+        means = (labels == np.arange(k)[:, None]) @ rows / np.bincount(labels)[:, None]
         moved = (rows @ means.T - (means**2).sum(axis=1) / 2).argmax(axis=1)
         if np.array_equal(moved, labels) or not np.bincount(moved, minlength=k).all():
             break
-        labels = moved
-    return labels
+    return labels, 1 - float(np.linalg.norm(means, axis=1).mean())
