@@ -1,24 +1,27 @@
-"""Proofs about a dual: that it bounds its primal, and that a user's own is the same program."""
+"""Proofs about a dual: that it bounds its primal, and that a user's own has the same optimum."""
 
-from collections.abc import Iterator, Sequence
-from itertools import islice, permutations
-from itertools import product as every_choice
-from typing import TYPE_CHECKING, Any
+from itertools import islice
+from typing import TYPE_CHECKING
 
-from .._nodes import Node, nodes, symbols_in
+from .._nodes import nodes, symbols_in
 from .._proof import Decision, Proof
-from .._terms import Formula, Term, all_of, term, together
-from .._vectors import Vector
-from ._duality import Derivation
+from .._terms import Formula, Term, all_of, together
 from ._instances import differing_instance
-from ._products import constant, gradient, in_row, put, zero_like
-from ._scope import Scope, name_of, relettered
-from ._tidy import tidy, vanishes, vanishing
+from ._matching import Stated, changes
+from ._scope import Scope, relettered
+from ._tidy import tidy, vanishing
 
 if TYPE_CHECKING:
     from ._program import Program
 
-MOST_MATCHES, MOST_PROOFS = 500, 4  # of the ways to match the user's variables with ours
+MOST_PROOFS = 4  # of the ways to match the user's variables with ours
+
+
+class _Qualified(Decision):
+    """A proof whose `reason` says in what sense the user's program is the dual."""
+
+    def __repr__(self) -> str:
+        return "; ".join(filter(None, [super().__repr__(), self.reason]))
 
 
 def weak_duality(primal: "Program", dual: "Program") -> Proof:
@@ -50,45 +53,42 @@ def _cancel(proof: Proof, zero: Term, scope: Scope) -> None:
 
 
 def check_dual(primal: "Program", mine: "Program") -> Decision:
-    scope = primal._form.scope
-    if strange := sorted(mine._form.scope.data - scope.data):
+    """Each feasible point of either dual is shown to give one of the other, with the same value."""
+    known, dual = primal._form.scope, primal.dual()
+    if strange := sorted(mine._form.scope.data - known.data):
         raise ValueError(
             f"your dual has {strange[0]}, which is neither one of its variables nor among the primal's data"
         )
     letters = _letters(mine, primal)
-    if refutation := differing_instance(primal, mine, letters):
+    more = [fact for own in mine._form.scope.given if not known.shows(fact := relettered(own, letters))]
+    scope = Scope(known.data, [*known.given, *more], known.sets, known.order)
+    if refutation := differing_instance(primal, mine, letters, scope):
         return Decision("refuted", reason=refutation[0], witness=refutation[1])
 
-    derivation = Derivation(primal._form, keep=mine.variables)
-    given = [*scope.given, *(relettered(fact, letters) for fact in mine._form.scope.given)]
-    scope = Scope(scope.data, given, scope.sets, scope.order)
-    # Its variables may have the names of ours, for other things.
-    own = [relettered(v, letters) for v in mine.variables.values()]
-    objective = primal._sign * relettered(mine.objective, letters)
-    conditions = [relettered(c, letters) for c in mine.constraints.values()]
-    ours = [
-        *(e == zero_like(e) for e in derivation.equations.values()),
-        *(e >= 0 for e in derivation.inequalities.values()),
-    ]
-    matches = (
-        list(islice(_matches(own, objective, derivation, scope), MOST_MATCHES))
-        if mine.sense != primal.sense
-        else []
-    )
-    same = [
-        match for match in matches if vanishes(put(objective, match, scope) - derivation.objective, scope)
-    ]
-    for match in (same or matches)[:MOST_PROOFS]:
-        theirs = [put(condition, match, scope) for condition in conditions]
-        equal = put(objective, match, scope) == derivation.objective
-        forth = _follow(ours, [*theirs, equal], scope)
-        if forth and (back := _follow(theirs, ours, scope)):
-            statement = f"{forth.statement}\nand conversely\n{back.statement}"
-            return Decision("proved", certified=forth.certified and back.certified, statement=statement)
+    ours, theirs = _as_maximum(dual, {}), _as_maximum(mine, letters)
+    for there, back in islice(changes(ours, theirs, primal._derivation, scope), MOST_PROOFS):
+        if (forth := _leads_to(ours, theirs.after(there, scope), scope)) and (
+            converse := _leads_to(theirs, ours.after(back, scope), scope)
+        ):
+            remarks = ["its objective is the dual's, negated"] * (mine.sense == primal.sense)
+            remarks += [f"only where {fact}, which the primal is not given" for fact in more]
+            return _Qualified(
+                "proved",
+                "; ".join(remarks),
+                certified=forth.certified and converse.certified,
+                statement=f"{forth.statement}\nand conversely\n{converse.statement}",
+            )
     return Decision(
         "undecided",
-        "its optimum was the primal's on every instance tried, but it was not shown to be the derived dual. "
-        "Give it one variable for each of that dual's, under the same name",
+        "no small instance refutes it, but no change of variables was found that makes it the derived dual",
+    )
+
+
+def _as_maximum(program: "Program", letters: dict[str, str]) -> Stated:
+    return Stated(
+        [relettered(variable, letters) for variable in program.variables.values()],
+        -program._sign * relettered(program._polynomial, letters),
+        [relettered(condition, letters) for condition in program.constraints.values()],
     )
 
 
@@ -104,49 +104,10 @@ def _letters(mine: "Program", primal: "Program") -> dict[str, str]:
     return letters
 
 
-def _matches(
-    own: list[Node], objective: Term, derivation: Derivation, scope: Scope
-) -> Iterator[list[tuple[Node, Any]]]:
-    """Ways to write each of the user's variables as a multiple of one of ours. Like names are tried first."""
-    if len(own) != len(derivation.variables):
-        return
-    orders = [
-        o
-        for o in permutations(derivation.variables)
-        if all(_is_like(a, b, scope) for a, b in zip(own, o, strict=True))
-    ]
-    for order in sorted(
-        orders, key=lambda o: sum(name_of(a) != name_of(b) for a, b in zip(own, o, strict=True))
-    ):
-        choices = []
-        for variable, other in zip(own, order, strict=True):
-            scales = [term(1), *_scale(objective, variable, derivation.objective, other, scope), term(-1)]
-            values = {scale.key: scale * other for scale in scales}.values()
-            choices.append([(variable, in_row(value, other.indices, variable.indices)) for value in values])
-        yield from map(list, every_choice(*choices))
-
-
-def _is_like(one: Node, other: Node, scope: Scope) -> bool:
-    rows = [[scope.rows_of(index) for index in node.indices] for node in (one, other)]
-    return type(one) is type(other) and rows[0] == rows[1]
-
-
-def _scale(objective: Term, variable: Node, ours: Term, other: Node, scope: Scope) -> list[Term]:
-    """The factor between two variables that their linear terms suggest, if it is never zero."""
-    if isinstance(variable, Vector):
-        return []
-    slopes = [constant(gradient(f, v, scope), scope) for f, v in ((ours, other), (objective, variable))]
-    slopes[1] = in_row(slopes[1], variable.indices, other.indices)
-    if any(vanishes(slope, scope) for slope in slopes):
-        return []
-    ratio = tidy(slopes[0] / slopes[1], scope)
-    return [ratio] if scope.shows(ratio != 0) else []
-
-
-def _follow(assumptions: Sequence[Formula], conclusions: Sequence[Formula], scope: Scope) -> Decision:
-    proof = Proof()
-    proof.assume(*map(scope.marked, [*scope.given, *assumptions]))
-    for condition in [*assumptions, *conclusions]:
+def _leads_to(start: Stated, end: Stated, scope: Scope) -> Decision:
+    proof, conclusions = Proof(), [*end.conditions, end.objective == start.objective]
+    proof.assume(*map(scope.marked, [*scope.given, *start.conditions]))
+    for condition in [*start.conditions, *conclusions]:
         if condition.operation != "same":
             difference = condition.operands[0] - condition.operands[1]
             _cancel(proof, difference - tidy(difference, scope), scope)

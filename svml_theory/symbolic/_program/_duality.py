@@ -5,7 +5,7 @@ The Lagrangian is then affine in the variables. Their coefficients must vanish, 
 objective. Then solve those equations for each s, and for each multiplier that is only a slack.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, count, zip_longest
 from typing import Any
 
@@ -35,7 +35,7 @@ class Derivation:
         What is zero, and what is not negative. Each is named after the variable that it comes from.
     """
 
-    def __init__(self, form: Form, keep: Collection[str] = ()) -> None:
+    def __init__(self, form: Form) -> None:
         self.form, self.scope = form, form.scope
         self.values = {name: constraint.multiplier for name, constraint in form.constraints.items()}
         self.tangents = [unknown_like(f"?s{k}", square.base) for k, square in enumerate(form.squares)]
@@ -63,7 +63,7 @@ class Derivation:
         for helper, weight in zip_longest(helpers, [q.weight for q in form.squares], fillvalue=term(1)):
             self._maximise_over(helper, weight)
         for name in sorted(self.values, key=lambda name: self._tangle_of(form.constraints[name].excess)):
-            if f"s_{name}" in self.inequalities and name not in keep:
+            if f"s_{name}" in self.inequalities:
                 self._drop_if_a_slack(name)
         self._name_what_is_left()
         self._check_conditions()

@@ -116,22 +116,23 @@ def _solver(conditions: list[Any]) -> z3.Solver:
 
 
 def differing_instance(
-    primal: "Program", mine: "Program", letters: Mapping[str, str]
+    primal: "Program", mine: "Program", letters: Mapping[str, str], scope: Scope
 ) -> tuple[str, dict[str, Any]] | None:
     """The two optima in words, and the data. The instances grow, so the first is small."""
-    scope, rng = primal._form.scope, random.Random(0)
+    rng = random.Random(0)
+    sign = -1 if mine.sense == primal.sense else 1  # many papers print the dual negated, as a minimum
     data = list(
         {name_of(node): node for node in variables(primal._parts) if name_of(node) in scope.data}.values()
     )
-    given = [*scope.given, *(relettered(fact, letters) for fact in mine._form.scope.given)]
     for number in range(INSTANCES):
         most = 2 + number * (MOST_ROWS - 1) // INSTANCES
         sizes = [most, *(rng.randint(1, most) for _ in scope.sets[1:])]
         instance = _Instance(scope, sizes)
-        if not instance.draw(data, given, rng) or (truth := instance.optimum(primal, {})) in (None, "none"):
+        if not instance.draw(data, scope.given, rng) or (truth := instance.optimum(primal, {})) in (None, "none"):
             continue
-        if (theirs := instance.optimum(mine, letters)) not in (None, truth):
+        if (theirs := instance.optimum(mine, letters)) not in (None, sign * truth):
             found = "no optimum" if theirs == "none" else f"the optimum {theirs}"
+            found += f", not {-truth}" * (sign < 0)
             rows = {ROWS: most} if len(sizes) == 1 else {}
             return (
                 f"the primal's optimum is {truth}, but yours has {found}, for the linear kernel and",

@@ -137,7 +137,8 @@ class Program:
     def check_dual(self, mine: "Program") -> Decision:
         """Prove that `mine` is the dual, or refute it by a small instance on which the two optima differ.
 
-        Its variables may have other names, signs or scales than the multipliers.
+        Its variables may be the multipliers under other names, signs or scales, their differences, or defined
+        by equations. If it has the primal's sense, it is read as the dual negated.
         """
         if not isinstance(mine, Program):
             raise TypeError(f"check_dual takes your dual as a Program, not a {type(mine).__name__}")
