@@ -175,6 +175,7 @@ def speed(rows: int) -> None:
     """CPU seconds, with the derivation of the dual counted in."""
     rng = np.random.default_rng(0)
     ring = circle(rows)
+    svml({}).dual()  # so that no row pays for importing SymPy
     for name, X, kernel in (
         ("ring, RBF", ring, RBF(0.9)),
         ("10 columns, RBF", rng.normal(0, 0.5, (rows, 10)), RBF(0.9)),

@@ -133,6 +133,13 @@ class Space:
             1 if is_plain.all() else MORE_ROUNDINGS
         ) * FINE_ROUNDOFF
 
+    def identities(self, name: str) -> list[bytes]:
+        """For each of the name's vectors, what it is made of. Equal ones are the same vector."""
+        weights, *columns = self._given
+        parts, ends = np.column_stack(columns), weights.indptr
+        spans = [slice(ends[row], ends[row + 1]) for row in range(len(self.K))[self.rows[name]]]
+        return [(np.c_[weights.data[own], parts[weights.indices[own]]] + 0.0).tobytes() for own in spans]
+
     def coefficients(self, coordinates: Array) -> Any:
         """Those of the vector with these coordinates."""
         found, triangle = np.zeros(len(self.K), np.longdouble), self.L[self._pivots]

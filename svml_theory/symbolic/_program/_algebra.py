@@ -57,7 +57,7 @@ class Algebra:
     def written(self, bound: list[str], group: list[Product]) -> Iterator[Any]:
         if (whole := self.of(group)) != 0:
             for part in self._split(whole):
-                yield self._sum(bound, *self._factored(part))
+                yield self.as_product(bound, part)
 
     def _split(self, whole: Any) -> list[Any]:
         """y (α − α*) − ε (α + α*) has no factors, and reads best as two sums."""
@@ -114,8 +114,9 @@ class Algebra:
             factor.key,
         )
 
-    def _sum(self, bound: list[str], number: Fraction, factors: Factors) -> Any:
+    def as_product(self, bound: list[str], summand: Any) -> Any:
         """Each sum holds only the factors that depend on its index."""
+        number, factors = self._factored(summand)
         factors = sorted(factors, key=self._place)
         outside = [pair for pair in factors if not pair[0].indices & {*bound}]
         sums: dict[str, tuple[Any, int]] = {}

@@ -1,5 +1,6 @@
 """Proofs about a dual: that it bounds its primal, and that a user's own has the same optimum."""
 
+from collections.abc import Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -7,7 +8,7 @@ from .._nodes import nodes, symbols_in
 from .._proof import Decision, Proof
 from .._terms import Formula, Term, all_of, together
 from ._instances import differing_instance
-from ._matching import Stated, changes
+from ._matching import Stated, changes, eliminated
 from ._scope import Scope, relettered
 from ._tidy import tidy, vanishing
 
@@ -26,30 +27,44 @@ class _Qualified(Decision):
 
 def weak_duality(primal: "Program", dual: "Program") -> Proof:
     """primal − dual is a sum of squares, and of multipliers times what their constraints leave."""
-    derivation, proof = primal._derivation, Proof()
-    feasible = [*primal.constraints.values(), *dual.constraints.values(), *derivation.scope.given]
-    proof.assume(*together("that both points are feasible", feasible))
+    derivation, proof, scope = primal._derivation, Proof(), primal._form.scope
+    feasible = [*primal.constraints.values(), *dual.constraints.values(), *scope.given]
+    proof.assume(*together("that both points are feasible", map(scope.marked, feasible)))
+    _count_rows(proof, scope)
     for node in nodes([primal.objective, dual.objective]):
-        if node.operation == "sum" and node.operands[1].indices and not derivation.scope.unknowns(node):
-            for sign in derivation.scope.sign_of_summand(node):
-                proof.add_up(sign, node.operands[0])
+        if node.operation == "sum" and node.operands[1].indices and not scope.unknowns(node):
+            for sign in scope.sign_of_summand(node):
+                _step(proof, sign, node.operands[:1], scope)
     for part, is_zero in derivation.parts_of_the_gap():
-        _step(proof, part == 0 if is_zero else part >= 0)
-    _cancel(proof, derivation.leftover(primal._sign * (primal.objective - dual.objective)), derivation.scope)
-    proof.conclude(
-        dual.objective <= primal.objective if primal._sign > 0 else dual.objective >= primal.objective
-    )
+        _step(proof, part == 0 if is_zero else part >= 0, sorted(part.indices), scope)
+    _cancel(proof, derivation.leftover(primal._sign * (primal.objective - dual.objective)), scope)
+    bound = dual.objective <= primal.objective if primal._sign > 0 else dual.objective >= primal.objective
+    proof.conclude(scope.marked(bound))
     return proof
 
 
-def _step(proof: Proof, comparison: Formula) -> None:
-    (proof.add_up if comparison.indices else proof.note)(comparison)
+def _count_rows(proof: Proof, scope: Scope) -> None:
+    """A proof has one n. Rows of another number are those n, each counted a positive number of times."""
+    marks = [scope.mark(indices[0]) > 0 for indices in scope.sets if len(scope.sets) > 1]
+    proof.assume(*together("that both points are feasible", marks))
+    for positive in marks:
+        proof.add_up(positive)
+
+
+def _step(proof: Proof, comparison: Formula, bound: Sequence[str], scope: Scope) -> None:
+    comparison = scope.marked(comparison)
+    for index in bound if len(scope.sets) > 1 else ():
+        comparison = comparison.rebuilt(*(scope.mark(index) * side for side in comparison.operands))
+    if bound:
+        proof.add_up(comparison, " ".join(bound))
+    else:
+        proof.note(comparison)
 
 
 def _cancel(proof: Proof, zero: Term, scope: Scope) -> None:
     """Steps for the parts of a term that vanish, though not by multiplying out."""
     for summand, bound in vanishing(zero, scope):
-        proof.add_up(summand == 0, " ".join(bound))
+        _step(proof, summand == 0, bound, scope)
 
 
 def check_dual(primal: "Program", mine: "Program") -> Decision:
@@ -105,9 +120,19 @@ def _letters(mine: "Program", primal: "Program") -> dict[str, str]:
 
 
 def _leads_to(start: Stated, end: Stated, scope: Scope) -> Decision:
-    proof, conclusions = Proof(), [*end.conditions, end.objective == start.objective]
-    proof.assume(*map(scope.marked, [*scope.given, *start.conditions]))
-    for condition in [*start.conditions, *conclusions]:
+    """An equation for each row does not reach into a sum, so it is solved, proved and substituted."""
+    defined = eliminated(start, start.variables, scope)
+    if defined and not (shown := _follow(start.conditions, [v == value for v, value in defined], scope)):
+        return shown
+    start, end = start.after(defined, scope), end.after(defined, scope)
+    return _follow(start.conditions, [*end.conditions, end.objective == start.objective], scope)
+
+
+def _follow(assumptions: Sequence[Formula], conclusions: Sequence[Formula], scope: Scope) -> Decision:
+    proof = Proof()
+    proof.assume(*map(scope.marked, [*scope.given, *assumptions]))
+    _count_rows(proof, scope)
+    for condition in [*assumptions, *conclusions]:
         if condition.operation != "same":
             difference = condition.operands[0] - condition.operands[1]
             _cancel(proof, difference - tidy(difference, scope), scope)

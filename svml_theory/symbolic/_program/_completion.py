@@ -1,15 +1,15 @@
 """Find the squares in a quadratic that is written multiplied out, such as a double sum of kernel values."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 from .._expansion import PROBE, expand
 from .._nodes import nodes
 from .._sums import summed
-from .._terms import Term
+from .._terms import Term, term
 from .._vectors import Vector
-from ._products import Product, Square, added, degree, in_row, products
+from ._products import Product, Square, added, closed, degree, in_row, products
 from ._scope import Scope, linked
 from ._tidy import tidy, vanishes
 
@@ -25,9 +25,9 @@ class _Reading(NamedTuple):
     right: Any
 
 
-def completed(node: Term, scope: Scope) -> tuple[list[Square], Term] | None:
-    """Complete one square after another, as Lagrange did. None if a weight may be negative."""
-    squares: list[Square] = []
+def completed(node: Term, scope: Scope, known: Sequence[Square] = ()) -> tuple[list[Square], Term] | None:
+    """Complete one square after another, as Lagrange did, to follow the `known`. None if a weight may be negative."""
+    squares, may_centre = list(known), True
     for _ in range(MOST_SQUARES):
         parts = list(products(node, scope))
         readings = [list(_readings(part, scope)) for part in parts if degree(part, scope) == 2]
@@ -36,12 +36,28 @@ def completed(node: Term, scope: Scope) -> tuple[list[Square], Term] | None:
         pivots = [r for own in readings for r in own if _key(r.left, scope) == _key(r.right, scope)]
         found = (_square(pivot, readings, scope) for pivot in sorted(pivots, key=lambda r: r.kind))
         if (square := next((each for each in found if each is not None), None)) is None:
-            return None
+            if not may_centre:
+                return None
+            (squares, means), may_centre = _centred(squares, scope), False
+            node += means
+            continue
         squares.append(square)
         rest = list(products(node - square.term, scope))
         node = added(part.term for part in rest if degree(part, scope) < 2)
         node += tidy(added(part.term for part in rest if degree(part, scope) == 2), scope)
     return None
+
+
+def _centred(squares: list[Square], scope: Scope) -> tuple[list[Square], Term]:
+    """Σ e² = Σ (e − mean)² + (Σ e)²/n, and the last term is what a variance takes away."""
+    centred, means = [], []
+    for weight, base in squares:
+        if base.indices and not weight.indices:
+            whole, n = closed(base), summed(term(1), sorted(base.indices))
+            base = base - whole / n
+            means.append(weight * whole**2 / n)
+        centred.append(Square(weight, base))
+    return centred, added(means)
 
 
 def _key(side: Any, scope: Scope) -> Any:

@@ -7,7 +7,7 @@ from .._expansion import PROBE
 from .._nodes import Node, Symbol
 from .._terms import Formula, Term, term
 from .._vectors import Vector
-from ._products import Square, added, closed, constant, gradient, in_row, inner, products
+from ._products import Square, added, closed, gradient, in_row, inner, products
 from ._scope import Scope, name_of
 from ._tidy import tidy
 
@@ -72,7 +72,8 @@ def condition(excess: Any, relation: str, scope: Scope) -> Formula:
     """`excess` = 0 or ≥ 0, with the unknowns on the side that is printed first, and opening with a plus."""
     if isinstance(excess, Vector):
         return tidy(-excess if str(tidy(excess, scope)).startswith("−") else excess, scope) == 0
-    fixed = constant(excess, scope)
+    moving = (p for p in products(excess, scope) if p.unknown_places(scope))
+    fixed = excess - added(p.term for p in moving if p.term.indices == excess.indices)
     plus = not str(tidy(excess - fixed, scope)).startswith("−")
     left, right = (tidy((1 if plus else -1) * part, scope) for part in (excess - fixed, -fixed))
     if relation == ">=":

@@ -1,18 +1,20 @@
 """Guess how a user's variables and the derived dual's stand for each other. Only a proof accepts a guess."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from itertools import product as every_choice
 from typing import Any, NamedTuple
 
+from .._expansion import PROBE
 from .._nodes import Node, nodes
 from .._terms import Formula, Term, maximum, term
 from .._vectors import Vector
 from ._duality import Derivation
 from ._form import solved, unknown_like
-from ._products import constant, gradient, in_row, put
+from ._products import added, constant, gradient, in_row, products, put
 from ._scope import Scope, name_of
-from ._tidy import tidy, vanishes
+from ._tidy import factored, tidy, vanishes
 
 MOST_GUESSES = 200
 
@@ -40,7 +42,7 @@ def changes(
 ) -> Iterator[tuple[Change, Change]]:
     """Their variables in terms of ours, and ours in terms of theirs. The likely pairs come first."""
     known = {name_of(v) for v in ours.variables}
-    defined = _eliminated(theirs, sorted(theirs.variables[::-1], key=lambda v: name_of(v) in known), scope)
+    defined = eliminated(theirs, sorted(theirs.variables[::-1], key=lambda v: name_of(v) in known), scope)
     free = theirs.after(defined, scope)
     bases = _bases(derivation, scope)
     choices = [list(_values(variable, free, ours, bases, scope)) for variable in free.variables]
@@ -51,7 +53,7 @@ def changes(
     )
     # Objectives that agree only where the equations hold are tried last.
     tried, later = islice(guesses, MOST_GUESSES), list[Change]()
-    equations = _eliminated(ours, ours.variables[::-1], scope)
+    equations = eliminated(ours, ours.variables[::-1], scope)
 
     def likely() -> Iterator[Change]:
         for guess in tried:
@@ -70,7 +72,7 @@ def _composed(first: Change, then: Change, scope: Scope) -> Change:
     return [(variable, put(value, then, scope)) for variable, value in first] + then
 
 
-def _eliminated(program: Stated, variables: Sequence[Node], scope: Scope) -> Change:
+def eliminated(program: Stated, variables: Sequence[Node], scope: Scope) -> Change:
     """Each equation that can be is solved for one of the variables, as w = Σ α y φ(x) is for w."""
     change: Change = []
     for excess in program.excesses("=", "same"):
@@ -83,8 +85,14 @@ def _eliminated(program: Stated, variables: Sequence[Node], scope: Scope) -> Cha
 def _bases(derivation: Derivation, scope: Scope) -> list[tuple[str, Any]]:
     """What a paper may take for a variable: a multiplier, or a factor of w's coefficients such as α − α*."""
     named = [(name_of(v), v) for v in derivation.variables] + list(derivation.values.items())
-    sums = [node for node in nodes(derivation.tangents) if isinstance(node, Term) and node.operation == "+"]
-    named += [("", node) for node in sums if len(node.indices) == 1 and scope.unknowns(node)]
+    coefficients: dict[Any, list[Term]] = defaultdict(list)
+    for w in (tangent for tangent in derivation.tangents if isinstance(tangent, Vector)):
+        for product in products(w @ PROBE, scope, opens=lambda _: True):
+            for place, (factor, _) in enumerate(product.factors):
+                if PROBE.key in factor.key and factor.indices and factor.indices == {*product.bound}:
+                    coefficients[w.key, factor.key].append(product.summand(place))
+    whole = [factored(added(parts), scope) for parts in coefficients.values()]
+    named += [("", node) for node in nodes(whole) if node.operation == "+" and node.indices]
     return list({value.key: (name, value) for name, value in named[::-1]}.values())[::-1]
 
 
@@ -107,17 +115,14 @@ def _values(
 def _scales(variable: Node, theirs: Stated, base: Any, ours: Stated, scope: Scope) -> Iterator[Term]:
     """1, −1, and the factors that the two linear terms or the two bounds suggest."""
     yield term(1)
-    if not isinstance(variable, Vector):
-        named = [node for node in nodes([base]) if node.operation == "real" and scope.unknowns(node)]
-        slopes = [
-            constant(gradient(program.objective, v, scope), scope)
-            for program, v in ((ours, named[0]), (theirs, variable))
-        ]
-        ends = [_bounds(program, v, scope) for program, v in ((theirs, variable), (ours, named[0]))]
-        for above, below in [slopes, *every_choice(*([end for _, end in own] for own in ends))]:
-            if not (scope.unknowns(above / below) or vanishes(above, scope) or vanishes(below, scope)):
-                if scope.shows((ratio := tidy(above / below, scope)) != 0):
-                    yield ratio
+    parts = (node for node in nodes([base], into_sums=False) if node.operation == "real")
+    for part in islice(filter(scope.unknowns, parts), not isinstance(variable, Vector)):
+        slopes = [constant(gradient(side.objective, v, scope), scope) for side, v in ((ours, part), (theirs, variable))]
+        ends = [[end for _, end in _bounds(side, v, scope)] for side, v in ((theirs, variable), (ours, part))]
+        for above, below in [slopes, *every_choice(*ends)]:
+            is_data = not scope.unknowns(above * below) and not vanishes(above * below, scope)
+            if is_data and scope.shows((ratio := tidy(above / below, scope)) != 0):
+                yield ratio
     yield term(-1)
 
 
@@ -131,7 +136,7 @@ def _inverse(change: Change, ours: Stated, scope: Scope) -> Change | None:
     # The user's variables may have the names of ours, for other things.
     aside = [(unknown_like(f"?{name_of(v)}", v), v) for v, _ in change]
     links = [own == value for (own, _), (_, value) in zip(aside, change, strict=True)]
-    back = _eliminated(ours._replace(conditions=[*links, *ours.conditions]), ours.variables, scope)
+    back = eliminated(ours._replace(conditions=[*links, *ours.conditions]), ours.variables, scope)
     for variable in ours.after(back, scope).variables:
         bounds = _bounds(ours.after(back, scope), variable, scope)
         if not (lower := [end for slope, end in bounds if scope.shows(slope > 0)]):

@@ -10,9 +10,10 @@ from .._terms import Formula, Term, formula, term, together
 from ._checking import check_dual, weak_duality
 from ._duality import Derivation
 from ._form import Form, condition, kkt_conditions
+from ._products import added
 from ._reading import constraint_of, form_of, listed_variables, named_constraints, scope_of
 from ._scope import Scope, name_of
-from ._tidy import tidy
+from ._tidy import tidy, vanishes
 from ._typesetting import Latex, as_latex, as_text
 
 if TYPE_CHECKING:
@@ -204,7 +205,11 @@ class Dual(Program):
         self._primal = primal
         self.sense = "maximize" if primal.sense == "minimize" else "minimize"
         self.variables = {name_of(variable): variable for variable in derivation.variables}
-        self.objective, self.given = tidy(primal._sign * derivation.objective, old), primal.given
+        # Squares that share a kernel value read better together in some duals, and apart in others.
+        parts = [primal._sign * part for part in (derivation.rest, *(-q.term for q in derivation.squares))]
+        apart = added(tidy(part, old) for part in parts if not vanishes(part, old))
+        self.objective = min(tidy(added(parts), old), apart, key=lambda form: len(str(form)))
+        self.given = primal.given
         self.constraints = {
             name: condition(primal._sign * slope, "=", old) for name, slope in derivation.equations.items()
         }

@@ -14,7 +14,7 @@ from ._squares import above_degree, as_squares, polynomial
 
 QUADRATIC_ADVICE = (
     ". If the same square stands in every row, as ‖a‖² does in ‖x − a‖² ≤ R² + ξ, a change of variable "
-    "removes it: write a @ a - p for R²"
+    "removes it: write a @ a - p for R², with p a variable in place of R"
 )
 
 
@@ -103,15 +103,18 @@ def constraint_of(name: str, stated: Formula, sign: int, scope: Scope) -> Constr
     place = f"the constraint {name}"
     if stated.operation not in ("<=", "=", "same"):
         raise ValueError(f"{place} must compare two sides by <=, >= or ==, but is {stated}")
-    if len(stated.indices) > (stated.operation != "same"):
+    if len(stated.indices) > 1:
         raise ValueError(
-            f"{place}, {stated}, would need a multiplier for each pair of rows, or a vector for each row"
+            f"{place}, {stated}, would need a multiplier for each pair of rows. Make the pairs the rows: "
+            'with first, second = vectors("first second", "k"), a ranking has w @ (first - second)'
         )
+    if stated.indices and stated.operation == "same":
+        raise ValueError(f"{place}, {stated}, would need a vector of multipliers for each row")
     if not scope.unknowns(stated):
         raise ValueError(f"{place}, {stated}, has no variable: list one in over=[…], or move it to given=[…]")
     left, right = polynomial(stated, scope, place).operands
     equality = stated.operation != "<="
     excess = left - right if equality and sign > 0 else right - left
     if (fault := above_degree(excess, 1, scope)) is not None:
-        raise ValueError(f"{place} is not affine, because of {fault}{QUADRATIC_ADVICE * ('‖' in str(fault))}")
+        raise ValueError(f"{place} is not affine, because of {fault}{QUADRATIC_ADVICE * ('‖' in str(stated))}")
     return Constraint(unknown_like(name, excess), excess, equality)

@@ -10,8 +10,8 @@ from .._proof import entails
 from .._sums import added_up
 from .._terms import Formula, Term, term
 
-# Multiplying out forgets a sum's own index. So a sum over any rows but the first set holds a factor that is 1
-# in each of them, and has this name followed by their first index.
+# Multiplying out forgets a sum's own index. So where there are several sets of rows, each sum holds a factor
+# that says how often a row counts. Its name is this, followed by the set's first index.
 MARK = "rows__of_"
 LETTERS = 5  # for each set of rows: a free index, and the sums of two vectors in a product
 
@@ -95,15 +95,16 @@ class Scope:
         yield from (other for other in self.rows_of(index) if other not in {*taken})
         raise ValueError(f"sums over {index} are nested too deeply")
 
+    def mark(self, index: str) -> Term:
+        return Term("real", Symbol(MARK + self.rows_of(index)[0], index))
+
     def marked(self, node: Any) -> Any:
         if len(self.sets) == 1 or not isinstance(node, Node):
             return node
         node = node.rebuilt(*map(self.marked, node.operands))
-        if node.operation != "sum" or (index := node.operands[0]) in self.sets[0]:
+        if node.operation != "sum":
             return node
-        return node.rebuilt(
-            index, Term("real", Symbol(MARK + self.rows_of(index)[0], index)) * node.operands[1]
-        )
+        return node.rebuilt(node.operands[0], self.mark(node.operands[0]) * node.operands[1])
 
     def first_index(self, index: str, summand: Node) -> str:
         """The first index of the rows that a marked sum runs over."""

@@ -75,19 +75,20 @@ def as_squares(objective: Term, scope: Scope, shape: str) -> tuple[list[Square],
         else:
             others.append(summed(weight * part, bound))
     doubtful = [square for square in squares if not scope.shows(square.weight >= 0)]
-    found = None if doubtful else completed(added(others), scope)
-    if found is not None:
-        return squares + found[0], found[1]
-    if (found := completed(objective, scope)) is not None:
+    sure = [square for square in squares if scope.shows(square.weight >= 0)]
+    rest = added([*others, *(square.term for square in doubtful)])
+    if found := completed(rest, scope, sure) or completed(objective, scope):
         return found
     sign = 1 if shape == "convex" else -1
-    if doubtful:
-        weight, fault = tidy(doubtful[0].weight, scope), tidy(sign * doubtful[0].term, scope)
+    for square in doubtful:
+        weight, fault = tidy(square.weight, scope), tidy(sign * square.term, scope)
         if not scope.shows(weight <= 0):
             raise ValueError(
                 f"the objective is {shape} only if {weight} ≥ 0, because of {fault}: say so in given=[…]"
             )
-        raise ValueError(f"the objective is not {shape}, because of {fault}")
+        if all({*scope.unknowns(fault)}.isdisjoint(scope.unknowns(other.base)) for other in sure):
+            raise ValueError(f"the objective is not {shape}, because of {fault}")
+        others.insert(0, square.term)
     fault = next((part for part in others if completed(part, scope) is None), added(others))
     raise ValueError(
         f"the objective is not shown to be {shape}, because of {tidy(sign * fault, scope)}. If it is, "

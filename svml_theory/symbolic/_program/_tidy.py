@@ -24,6 +24,12 @@ def tidy(node: Any, scope: Scope) -> Any:
     return added(parts, zero_like(node))
 
 
+def factored(node: Term, scope: Scope) -> Term:
+    """A term without sums, as one product."""
+    algebra = _algebra(scope)
+    return algebra.as_product([], algebra.of(list(products(node, scope))))
+
+
 def vanishes(node: Any, scope: Scope) -> bool:
     algebra = _algebra(scope)
     return all(algebra.of(group) == 0 for _, group in _groups(node, scope))

@@ -114,11 +114,8 @@ def as_latex(program: "Program", parts: Sequence[str], names: Mapping[str, str])
         shown = program.dual() if part == "dual" else program
         writer = _KernelWriter(shown, True, names)
         if part == "kkt":
-            labels, rows, room = (
-                [],
-                [row for kind in program._kkt.values() for row in _packed(map(writer.of, kind))],
-                WIDTH,
-            )
+            labels, room = [], WIDTH
+            rows = [row for kind in program._kkt.values() for row in _packed(map(writer.of, kind))]
         else:
             over = [writer._symbol(name) for name in shown.variables]
             stack = [",".join(over[start : start + 3]) for start in range(0, len(over), 3)]
@@ -138,7 +135,7 @@ def as_latex(program: "Program", parts: Sequence[str], names: Mapping[str, str])
 def _packed(formulas: Iterable[str]) -> list[str]:
     """Short ones share a line."""
     rows: list[str] = []
-    for formula in formulas:
+    for formula in map(_unpaired, formulas):
         if rows and _width(joined := rf"{rows[-1]},\quad {formula}") <= WIDTH:
             rows[-1] = joined
         else:
@@ -169,7 +166,7 @@ def _lines(formula: str, width: float) -> list[str]:
             for found in re.finditer(pattern, formula)
             if not _depth(before := formula[: found.start()], "{", "}")
             and not _depth(before, r"\left", r"\right")
-            and room / 3 * (kind == 2) < _width(before) <= room
+            and room / 3 * (kind != 1) < _width(before) <= room
         ]
         if not places:
             break

@@ -44,7 +44,7 @@ class Bounds(Certificate):
             name: 0.0 if math.isfinite(bound) else math.inf
             for name, bound in zip(cls._REQUIRED, (high, low), strict=True)
         }
-        return cls(sign * high, sign * low, gap, residuals, tol)
+        return cls(sign * high + 0.0, sign * low + 0.0, gap, residuals, tol)
 
     def __str__(self) -> str:
         low, high = sorted([self.primal, self.dual])

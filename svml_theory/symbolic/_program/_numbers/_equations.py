@@ -9,6 +9,7 @@ import numpy as np
 
 from ...._convex import UP, Ball, joined, least_singular_value
 from ...._support import Mask
+from ..._nodes import nodes
 from ..._terms import Term
 from .._products import gradient
 from .._scope import name_of
@@ -33,7 +34,7 @@ class Equations:
         lengths = np.sqrt(self._sizes[:, np.flatnonzero(moving)].power(2).sum(axis=1))
         if misses[lengths == 0].any():
             return math.inf
-        rows = np.flatnonzero((lengths > 0) & ~self._implied(unmet, moving))
+        rows = np.flatnonzero((lengths > 0) & ~self._implied(unmet, moving) & ~self._repeated)
         least = least_singular_value(
             self.slopes[rows][:, np.flatnonzero(self._layout.columns(moving))].toarray() / lengths[rows, None]
         )
@@ -52,6 +53,22 @@ class Equations:
             if firmness > 0
             else math.inf
         )
+
+    @cached_property
+    def _repeated(self) -> Mask:
+        """Those of a row whose data an earlier row has too, as when an anchor is given twice."""
+        values, repeated = self._layout.values, list[bool]()
+        for equation in self._terms:
+            rows, seen = range(math.prod(values.shape(equation))), dict[Any, int]()
+            own = [n for n in nodes([equation]) if n.operation in ("real", "vector") and n.indices & equation.indices]
+            columns = [
+                values.spaces[name_of(node)].identities(name_of(node)) if node.operation == "vector"
+                else values.known[name_of(node)].centre if name_of(node) in values.scope.data
+                else rows
+                for node in own
+            ]
+            repeated += [seen.setdefault(tuple(column[row] for column in columns), row) != row for row in rows]
+        return np.array(repeated or [False])
 
     def _implied(self, unmet: Ball, moving: Mask) -> Mask:
         """Those that follow exactly from earlier ones, as in a dual whose intercepts can all shift."""

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from .._program import Program
 
 SMALL = 1e-2  # below this, an optimum would lose more than two of the digits that are asked for
+NEGLIGIBLE = 1e-9  # a thousand times what Clarabel is asked to leave
 DOUBT_ADVICE = (
     " Its equations may nearly repeat, as at two points very close together, for which there is Derivative; "
     "or its constraints may leave no room, or its numbers differ too much in size."
@@ -117,6 +118,8 @@ class Posed:
                     yield better
             if point:
                 yield point
+                if abs(cast(float, self.problem.value)) < NEGLIGIBLE:  # only exact zeros certify an optimum of 0
+                    yield from filter(None, [self._point(values, floor=NEGLIGIBLE)])
 
     def _run(self, values: Values, solver: str, options: Mapping[str, Any]) -> Values | None:
         try:
@@ -144,7 +147,7 @@ class Posed:
             ),
         )
 
-    def _point(self, values: Values) -> Values | None:
+    def _point(self, values: Values, floor: float = 0.0) -> Values | None:
         """The solver's variables and multipliers, and from them the dual's other variables."""
         found = {name_of(v): (v, self._built.variables[name_of(v)].value) for v in self._form.variables}
         for name, constraint in self._form.constraints.items():
@@ -161,6 +164,7 @@ class Posed:
             )  # cvxpy leaves out what has no effect
             if not np.isfinite(value).all():
                 return None
+            value = np.where(np.abs(value) < floor, 0.0, value)
             known[name] = (
                 Combination(values.spaces[name].coefficients(value))
                 if isinstance(node, Vector)
