@@ -2,10 +2,10 @@
 
     python benchmarks/clustering.py SETS [--smooth | --noise | --rules NAME ...]
 
-SETS is "ordinary", "films", "matches", "crossings" or "noisy", which are generated; "bundled", for scikit-learn's; or
-a folder of CSV files. Each file has a header, numeric columns and a last column of labels. Rows labelled 0
-are background: they are clustered, but scored only with --noise. The scores of "noisy" are shares of what
-the true curves score. Times are CPU seconds on one thread.
+SETS is "ordinary", "films", "matches", "crossings" or "noisy", which are generated; "bundled", for
+scikit-learn's; or a folder of CSV files. Each file has a header, numeric columns and a last column of labels.
+Rows labelled 0 are background: they are clustered, but scored only with --noise. The scores of "noisy" are
+shares of what the true curves score. Times are CPU seconds on one thread.
 """
 
 import argparse

@@ -58,6 +58,7 @@ def band(model: Any, X_unseen: ArrayLike, coverage: float = 0.95, confidence: fl
     Parameters
     ----------
     model : fitted estimator or clusterer, Solution or Surface
+        For a clusterer, distances are to the nearest of its ``manifolds_``.
     X_unseen : array of shape (m, d)
         The defaults need 59 rows.
     coverage, confidence : float, default 0.95
@@ -103,6 +104,8 @@ def rank_for(rows: int, coverage: float, confidence: float) -> int:
 def distances(model: Any, Z: ArrayLike) -> Array:
     """From each row to where the model puts it; infinite where its projection fails."""
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        if hasattr(model, "point_labels_"):  # a clusterer
+            return np.min([distances(manifold, Z) for manifold in model.manifolds_], axis=0)
         if hasattr(model, "score_samples"):  # it passes over the branches that have no rows
             feet = np.asarray(model.transform(Z))
         elif hasattr(model, "project"):
@@ -116,7 +119,7 @@ def distances(model: Any, Z: ArrayLike) -> Array:
 def _in_fit_units(model: Any, Z: Array) -> tuple[Array, Array]:
     """The model's training rows, and Z in their units."""
     Z = (Z - getattr(model, "mean", 0)) / getattr(model, "scale", 1)
-    return model.X_fit_ if hasattr(model, "X_fit_") else model.X, Z
+    return next(getattr(model, name) for name in ("X_fit_", "points_", "X") if hasattr(model, name)), Z
 
 
 def require_unseen(training: Array, Z: Array) -> None:

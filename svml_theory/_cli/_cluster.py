@@ -41,15 +41,13 @@ def cluster(
     Example:
       svml cluster points.csv --n-clusters 2 --exclude id --out clustered.csv
     """
-    import numpy as np
-
     from .._clustering import SVMLC
-    from .._estimators import Standardized
     from .._files import check_targets, model_bytes, write_all
     from .._plotting import figure_files
     from ._data import Data
     from ._pictures import cluster_picture, view_of
-    from ._report import show, stages
+    from ._report import stages
+    from ._results import in_file_units, show_clusters
 
     plot = picture.plot
     check_targets([out, plot, save], [source.file])
@@ -64,22 +62,11 @@ def cluster(
         if plot and view:
             files |= figure_files(cluster_picture(data.X, model.labels_, view), plot)
         if save:
-            if data.own_names:
-                model.feature_names_in_ = np.array(data.own_names, dtype=object)
-            scaled = source.standardize and Standardized(model, data.scaler.mean_, data.scaler.scale_)
-            files[save] = model_bytes(scaled or model, data.source)
+            files[save] = model_bytes(in_file_units(model, data), data.source)
     write_all(files | ({out: rows} if out else {}))
 
-    report = data.summary() | {
-        "rule": model.rule,
-        "sigma": model.sigma_,
-        "n_clusters": model.n_clusters_,
-        "sizes": np.bincount(model.labels_ + 1)[1:],
-    }
-    report |= {"background": (model.labels_ < 0).sum()} if noise else {}
-    report |= {"runner_up": model.runner_up_._asdict()} if model.runner_up_ else {}
     if as_json or out:
-        show(report | ({"labels": model.labels_} if as_json else {}), as_json)
+        show_clusters(data, model, model.labels_, as_json)
     else:
         click.echo(
             f"Note: clusters found by {', '.join(map(repr, data.names))}: {model.n_clusters_}", err=True

@@ -3,7 +3,7 @@
 from contextlib import nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 from click.core import ParameterSource
@@ -84,14 +84,13 @@ def fit(
       svml fit points.csv --sigma 0.9 --out distances.csv --plot surface.png
     """
     from .._bounds import radius_of
-    from .._estimators import Standardized
     from .._files import check_targets, csv_bytes, model_bytes, write_all
     from .._plotting import figure_files
     from ._data import Data, with_caveat
     from ._model import bounds_report, estimator_for, fit_report, is_optimal
     from ._pictures import surface_picture, view_of
     from ._report import stages
-    from ._results import Rows, conclude, judged_at_the_end, measured, quality_report
+    from ._results import Rows, conclude, in_file_units, judged_at_the_end, measured, quality_report
 
     plot = picture.plot
     if score_out and not unseen_file:
@@ -118,10 +117,8 @@ def fit(
         begin("fitting")
         with with_caveat("For the slides' problem, give --single-shift") if learner else nullcontext():
             model.set_params(tol=tol, verbose=verbose).fit(data.X if held is None else data.X[~held])
-        in_file_units: Any = model._with_columns(data.own_names)
-        if source.standardize:
-            in_file_units = Standardized(in_file_units, data.scaler.mean_, data.scaler.scale_)
-        report = data.summary() | fit_report(model) | {"quality": quality_report(in_file_units)}
+        unscaled = in_file_units(model, data)
+        report = data.summary() | fit_report(model) | {"quality": quality_report(unscaled)}
         drawn_band = None
         if held is not None:
             rows = Rows.of(data.part(held), model)
@@ -130,7 +127,7 @@ def fit(
         if with_bounds:
             report["bounds"] = bounds_report(model, as_json)
         if save:
-            files[save] = model_bytes(in_file_units, data.source)
+            files[save] = model_bytes(unscaled, data.source)
         if save_alpha:
             files[save_alpha] = csv_bytes(["alpha"], model.solution_.alpha[:, None].tolist())
         begin("projecting")
@@ -138,7 +135,7 @@ def fit(
             marks = [] if held is None else [("held_out", held.astype(int))]
             files[out] = Rows.of(data, model).csv(out.suffix, *marks)
         begin("meshing")
-        report |= meshing.made(in_file_units, files)
+        report |= meshing.made(unscaled, files)
         begin("scoring")
         if unseen:
             report["unseen"] = {"rows": len(unseen.X), "score": model.score(unseen.X)}
@@ -147,7 +144,7 @@ def fit(
         if plot and view:
             files |= figure_files(surface_picture(model, view, drawn_band), plot)
     write_all(files)
-    conclude(report, as_json, in_file_units)
+    conclude(report, as_json, unscaled)
     return 0 if is_optimal(model) else 1
 
 

@@ -54,7 +54,8 @@ def fit_report(model: Any) -> dict[str, Any]:
     # Of several problems, the one furthest from its certificate speaks for all.
     solutions = solutions_of(model)
     worst = max(solutions, key=lambda s: (not s.certificate.optimal, abs(s.certificate.gap)))
-    report = {"dimension": getattr(model, "dimension_", None)} | report_on(worst)
+    other = {"other_dimension": model.other_dimension_} if model.other_dimension_ else {}
+    report = {"dimension": model.dimension_} | other | report_on(worst)
     report["certificate"] |= {"rows": worst.instance.n, "problems": len(solutions)}
     return report
 

@@ -1,4 +1,4 @@
-"""What `svml fit` and `svml apply` say and write about a fitted model."""
+"""What the commands say and write about a fitted model."""
 
 import warnings
 from pathlib import Path
@@ -8,9 +8,9 @@ import click
 import numpy as np
 from sklearn.preprocessing import StandardScaler
 
-from .._estimators import OCSVM, PoorFitWarning, Standardized, SurfaceEstimator
+from .._estimators import PoorFitWarning, Standardized, SurfaceEstimator
 from .._learned import AutoSVML
-from .._support import Array, Mask
+from .._support import Array, Indices, Mask
 from ._band import BandOptions
 from ._data import Data
 from ._report import show
@@ -20,7 +20,7 @@ class Rows(NamedTuple):
     """A file's rows against a surface. Distances are in the units of the fit, feet in those of the file."""
 
     data: Data
-    f: Array
+    model: SurfaceEstimator
     feature_distance: Array
     input_distance: Array
     feet: Array
@@ -28,16 +28,13 @@ class Rows(NamedTuple):
 
     @classmethod
     def of(cls, data: Data, model: SurfaceEstimator) -> "Rows":
-        """Each row is projected once, and f found once: there may be a million."""
-        f, outlier = model.surface_(data.X), None
-        in_features = model.distance(data.X) if isinstance(model, OCSVM) else np.abs(f) / model.surface_.norm
+        """Each row is projected once: there may be a million."""
         if isinstance(model, AutoSVML):  # which passes over the branches that have no rows
-            feet = model.transform(data.X)
-            distance = np.hypot.reduce(feet - data.X, axis=1)
-            outlier = distance > -model.offset_
+            feet, oddness = model._placed(data.X)
+            distance, outlier = np.hypot.reduce(feet - data.X, axis=1), oddness > -model.offset_
         else:
-            feet, distance, _ = model.project(data.X)
-        return cls(data, f, in_features, distance, data.in_file_units(feet), outlier)
+            (feet, distance, _), outlier = model.project(data.X), None
+        return cls(data, model, model.distance(data.X), distance, data.in_file_units(feet), outlier)
 
     @property
     def unscaled_distance(self) -> Array:
@@ -45,8 +42,9 @@ class Rows(NamedTuple):
         return np.hypot.reduce(np.abs(self.feet - self.data.in_file_units(self.data.X)), axis=1)
 
     def csv(self, suffix: str, *more: tuple[str, Any]) -> bytes:
+        f = self.model.surface_(self.data.X).reshape(len(self.feet), -1)
         columns: list[tuple[str, Any]] = [
-            ("f", self.f),
+            *([("f", f[:, 0])] if f.shape[1] == 1 else _numbered("f", f)),
             ("feature_distance", self.feature_distance),
             ("input_distance", self.input_distance),
             *(
@@ -58,6 +56,8 @@ class Rows(NamedTuple):
             columns.append(("unscaled_distance", self.unscaled_distance))
         if self.outlier is not None:
             columns.append(("outlier", self.outlier.astype(int)))
+            if not self.model.quality_.poor:  # or there is nothing to lie along
+                columns += _numbered("coordinate", self.model.coordinates(self.data.X))
         return self.data.csv_with([*columns, *more], suffix)
 
     def summary(self) -> dict[str, Any]:
@@ -72,9 +72,19 @@ class Rows(NamedTuple):
         } | ({} if self.outlier is None else {"outliers": int(self.outlier.sum())})
 
 
+def _numbered(name: str, values: Array) -> list[tuple[str, Array]]:
+    return [(f"{name}_{k}", column) for k, column in enumerate(values.T, 1)]
+
+
 def in_fit_units(model: Any) -> Any:
     """The estimator that takes a `Data`'s X, which is scaled already and has no names."""
     return (model.estimator if isinstance(model, Standardized) else model)._with_columns(None)
+
+
+def in_file_units(model: Any, data: Data) -> Any:
+    """The estimator that takes the file's own columns."""
+    named, scaler = model._with_columns(data.own_names), data.scaler
+    return Standardized(named, scaler.mean_, scaler.scale_) if scaler.with_std else named
 
 
 def scaler_of(model: Any) -> StandardScaler:
@@ -108,6 +118,16 @@ def quality_report(model: Any) -> dict[str, Any]:
         "far_row_share": quality.far_share,
         "empty_surface_share": quality.empty_share,
     }
+
+
+def show_clusters(data: Data, model: Any, labels: Indices, as_json: bool) -> None:
+    background, *sizes = np.bincount(labels + 1, minlength=model.n_clusters_ + 1).tolist()
+    report = {"rule": model.rule, "sigma": model.sigma_, "n_clusters": model.n_clusters_, "sizes": sizes}
+    if getattr(model, "noise", False):
+        report["background"] = background
+    if runner_up := getattr(model, "runner_up_", None):
+        report["runner_up"] = runner_up._asdict()
+    show(data.summary() | report | ({"labels": labels} if as_json else {}), as_json)
 
 
 def judged_at_the_end() -> warnings.catch_warnings:

@@ -42,8 +42,7 @@ class SurfaceClusterer(ClusterMixin, StoredEstimator, ABC):
         looks = "{desc}: {n} steps [{elapsed}]"
         with all_or_nothing(self), tqdm(desc="clustering", bar_format=looks, disable=not self.verbose) as bar:
             rows = validate_data(self, X, dtype=np.float64)
-            for cached in ("manifolds_", "_background"):
-                vars(self).pop(cached, None)
+            self._forget("manifolds_", "_background")
             self.points_ = self._points(rows)
             self._check(len(self.points_))
             with one_blas_thread():  # many small eigenproblems, which a second thread slows
@@ -78,7 +77,7 @@ class SurfaceClusterer(ClusterMixin, StoredEstimator, ABC):
         return plot_clusters(self.surface_.surface_, self.points_, self.point_labels_, ax=ax, **style)
 
     def plot_surfaces(self, ax: "Axes | None" = None, **style: Any) -> "Axes":
-        """Draw `manifolds_` in the clusters' colours, for 2 or 3 columns. `style` is as for `Surface.plot`."""
+        """Draw `manifolds_` in their colours, for 2 or 3 columns. `style` is as for `Surface.plot`."""
         from ._picture import plot_surfaces  # Matplotlib is slow to import
 
         check_is_fitted(self, "labels_")

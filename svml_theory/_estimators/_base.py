@@ -3,7 +3,6 @@
 import copy
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
@@ -32,7 +31,7 @@ Fitted = TypeVar("Fitted", bound="SurfaceEstimator")
 
 class SurfaceEstimator(OneToOneFeatureMixin, TransformerMixin, StoredEstimator, ABC):
     support_: Indices
-    _ADVICE: ClassVar[str] = "Try AutoSVML, or svml fit --auto, which learns the shift and the settings."
+    _ADVICE: ClassVar[str] = "Try AutoSVML, or svml fit with no settings, which learns the shift."
     _PLOT_TRIMMED: ClassVar[bool] = False
 
     @abstractmethod
@@ -163,18 +162,6 @@ class SurfaceEstimator(OneToOneFeatureMixin, TransformerMixin, StoredEstimator, 
     def _queries(self, X: ArrayLike) -> Array:
         check_is_fitted(self)
         return validate_data(self, X, dtype=np.float64, reset=False)
-
-    def _with_columns(self, names: Sequence[str] | None, scaler: None = None) -> Self:
-        """The same fit, for rows that have these names."""
-        model = copy.copy(self)
-        model._forget("feature_names_in_")
-        if names:
-            model.feature_names_in_ = np.array(names, dtype=object)
-        return model
-
-    def _forget(self, *attributes: str) -> None:
-        for name in attributes:
-            self.__dict__.pop(name, None)
 
     def _check_loaded(self) -> None:
         if solution := getattr(self, "solution_", None):

@@ -97,6 +97,10 @@ class Standardized:
     def quality_(self) -> Quality:
         return self.estimator._quality(self.scale)
 
+    @property
+    def manifolds_(self) -> list["Standardized"]:
+        return [Standardized(manifold, self.mean, self.scale) for manifold in self.estimator.manifolds_]
+
     def _scaled(self, X: ArrayLike) -> Any:
         rows = validate_data(self.estimator, X, dtype=np.float64, reset=False)
         return _like(X, (rows - self.mean) / self.scale)

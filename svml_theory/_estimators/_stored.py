@@ -1,10 +1,13 @@
 """What every estimator and clusterer needs to be saved, and to come back from a file or a pickle."""
 
+import copy
 import inspect
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
@@ -23,6 +26,18 @@ class StoredEstimator(BaseEstimator):
     @property
     def _columns(self) -> list[str] | None:
         return self.feature_names_in_.tolist() if hasattr(self, "feature_names_in_") else None
+
+    def _with_columns(self, names: Sequence[str] | None) -> Self:
+        """The same fit, for rows that have these names."""
+        model = copy.copy(self)
+        model._forget("feature_names_in_")
+        if names:
+            model.feature_names_in_ = np.array(names, dtype=object)
+        return model
+
+    def _forget(self, *attributes: str) -> None:
+        for name in attributes:
+            self.__dict__.pop(name, None)
 
     def _note_tuned(self, *settings: str) -> None:
         for solution in getattr(self, "solutions_", None) or [getattr(self, "solution_", None)]:

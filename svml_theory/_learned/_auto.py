@@ -150,7 +150,7 @@ class AutoSVML(OutlierMixin, SurfaceEstimator):
 
         Where the noise is clearly wider or narrower than `noise_`, the distance is divided by that ratio.
         """
-        return -self._distances(self._queries(X))
+        return -self._placed(self._queries(X))[1]
 
     def decision_function(self, X: ArrayLike) -> Array:
         """``score_samples(X) - offset_``, negative for outliers. For f, call `surface_`."""
@@ -194,7 +194,7 @@ class AutoSVML(OutlierMixin, SurfaceEstimator):
             self.patches_, self.noise_, limit = patches_of(self.surface_, fit)
             if self.contamination != "auto" or model.filled:  # a cloud has no noise to measure by
                 share = model.share if self.contamination == "auto" else float(self.contamination)
-                limit = np.quantile(self._distances(rows), 1 - share, weights=counts, method="inverted_cdf")
+                limit = np.quantile(self._placed(rows)[1], 1 - share, weights=counts, method="inverted_cdf")
             _advance(progress, 4)
         self.offset_, self.rows_ = -float(limit), distinct[points.rows]
         self.support_ = self.rows_[np.unique(np.concatenate([one.support for one in self.solutions_]))]
@@ -237,9 +237,10 @@ class AutoSVML(OutlierMixin, SurfaceEstimator):
     def _denoised(self, points: Array) -> Array:
         return self.patches_.nearest(self.surface_, points)[0]
 
-    def _distances(self, X: Array) -> Array:
+    def _placed(self, X: Array) -> tuple[Array, Array]:
+        """What `transform` gives, and minus what `score_samples` does, from one projection."""
         points, beside = self.patches_.nearest(self.surface_, X)
-        return np.hypot.reduce(points - X, axis=1) / self.patches_.unevenness[beside]
+        return points, np.hypot.reduce(points - X, axis=1) / self.patches_.unevenness[beside]
 
     def _check_loaded(self) -> None:
         surfaces = self.surface_.surfaces if isinstance(self.surface_, Manifold) else [self.surface_]

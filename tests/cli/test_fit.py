@@ -196,3 +196,34 @@ def test_the_bounds_lead_with_the_guarantee(svml):
     assert 0 < fixed["risk"]["low"] < fixed["risk"]["high"] < 1
     for tuned in ("--sigma 1.1", "--sigma 1.1 --shift-row 1 --standardize", ""):
         assert "--hold-out" in result(svml, f"fit arcs.csv {tuned} --bounds")["bounds"]["no_risk_because"]
+
+
+@pytest.mark.parametrize(("columns", "functions"), [(3, ["f_1", "f_2", "f_3"]), (6, ["f_1", "f_2", "f_3"])])
+def test_a_curve_in_space_from_fit_to_apply(svml, columns, functions):
+    random, angles = np.random.default_rng(0), np.linspace(0, 9, 200)
+    helix = np.c_[np.cos(angles), np.sin(angles), angles / 4, np.zeros((200, columns - 3))]
+    for name in ("old.csv", "new.csv"):
+        pd.DataFrame(random.normal(helix, 0.02), columns=[*"abcdeg"[:columns]]).to_csv(name, index=False)
+    report = result(svml, "fit old.csv --save model.npz --out rows.csv --plot curve.png")
+    assert report["dimension"] == 1 and report["certificate"]["problems"] == len(functions)
+
+    report, model = result(svml, "apply model.npz new.csv --out new-rows.csv"), load("model.npz")
+    rows = pd.read_csv("new-rows.csv")
+    assert report["model"]["optimal"] and 0.03 < report["band"]["radius"] < 0.12
+    assert [name for name in rows if name.startswith("f_")] == functions
+    assert np.array_equal(rows["outlier"], model.predict(pd.read_csv("new.csv")) < 0)
+    assert abs(np.polyfit(angles, rows["coordinate_1"], 1)[0]) == pytest.approx(np.hypot(1, 1 / 4), rel=0.02)
+
+
+@pytest.mark.parametrize("scaling", ["", "--standardize"])
+def test_a_saved_clusterer_labels_new_rows(svml, scaling):
+    rings = pd.DataFrame(np.r_[sphere(200, 2), sphere(150, 2, radius=20)], columns=["east", "north"])
+    rings[::2].to_csv("old.csv", index=False)
+    pd.concat([rings[1::2], rings[:1] * 2])[["north", "east"]].to_csv("new.csv", index=False)
+    assert result(svml, f"cluster old.csv --noise --save model.npz {scaling}")["sizes"] == [100, 75]
+
+    report = result(svml, "apply model.npz new.csv --out rows.csv")
+    assert pd.read_csv("rows.csv")["cluster"].tolist() == report["labels"] == [0] * 100 + [1] * 75 + [-1]
+    assert NOISE < band(load("model.npz"), rings[1::2]).radius < 5 * NOISE
+    status, _, err = svml("apply model.npz new.csv --mesh rings.svg")
+    assert status == 2 and "no one mesh" in err

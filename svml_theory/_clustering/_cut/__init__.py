@@ -5,4 +5,15 @@ from ._count import RunnerUp, Weigh, cut, exactly, found_clusters
 from ._spectral import Network, united
 from ._weights import WIDTH, openness
 
-__all__ = ["WIDTH", "Network", "united", "RunnerUp", "Weigh", "cut", "exactly", "found_clusters", "openness", "rejoined"]
+__all__ = [
+    "WIDTH",
+    "Network",
+    "RunnerUp",
+    "Weigh",
+    "cut",
+    "exactly",
+    "found_clusters",
+    "openness",
+    "rejoined",
+    "united",
+]

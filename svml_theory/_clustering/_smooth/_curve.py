@@ -16,7 +16,7 @@ BANDWIDTHS = 2 ** np.arange(0, 5, 0.5)  # of the smoother, in nodes
 
 
 class Curve:
-    """`path` has a row for each corner of a polygon: its coordinates, the points per length, and the noise."""
+    """`path` has a row for each corner: its coordinates, the points per length, and the noise."""
 
     def __init__(self, cloud: Cloud, path: Array, closed: bool, freedom: float = 0.0) -> None:
         self.cloud, self.closed, (n, d) = cloud, closed, cloud.points.shape

@@ -26,7 +26,7 @@ class _Reading(NamedTuple):
 
 
 def completed(node: Term, scope: Scope, known: Sequence[Square] = ()) -> tuple[list[Square], Term] | None:
-    """Complete one square after another, as Lagrange did, to follow the `known`. None if a weight may be negative."""
+    """Complete one square after another, to follow the `known` ones. None if a weight may be negative."""
     squares, may_centre = list(known), True
     for _ in range(MOST_SQUARES):
         parts = list(products(node, scope))

@@ -128,7 +128,10 @@ def differing_instance(
         most = 2 + number * (MOST_ROWS - 1) // INSTANCES
         sizes = [most, *(rng.randint(1, most) for _ in scope.sets[1:])]
         instance = _Instance(scope, sizes)
-        if not instance.draw(data, scope.given, rng) or (truth := instance.optimum(primal, {})) in (None, "none"):
+        if not instance.draw(data, scope.given, rng) or (truth := instance.optimum(primal, {})) in (
+            None,
+            "none",
+        ):
             continue
         if (theirs := instance.optimum(mine, letters)) not in (None, sign * truth):
             found = "no optimum" if theirs == "none" else f"the optimum {theirs}"

@@ -42,7 +42,8 @@ def changes(
 ) -> Iterator[tuple[Change, Change]]:
     """Their variables in terms of ours, and ours in terms of theirs. The likely pairs come first."""
     known = {name_of(v) for v in ours.variables}
-    defined = eliminated(theirs, sorted(theirs.variables[::-1], key=lambda v: name_of(v) in known), scope)
+    last_first = theirs.variables[::-1]
+    defined = eliminated(theirs, sorted(last_first, key=lambda v: name_of(v) in known), scope)
     free = theirs.after(defined, scope)
     bases = _bases(derivation, scope)
     choices = [list(_values(variable, free, ours, bases, scope)) for variable in free.variables]
@@ -117,7 +118,10 @@ def _scales(variable: Node, theirs: Stated, base: Any, ours: Stated, scope: Scop
     yield term(1)
     parts = (node for node in nodes([base], into_sums=False) if node.operation == "real")
     for part in islice(filter(scope.unknowns, parts), not isinstance(variable, Vector)):
-        slopes = [constant(gradient(side.objective, v, scope), scope) for side, v in ((ours, part), (theirs, variable))]
+        slopes = [
+            constant(gradient(side.objective, v, scope), scope)
+            for side, v in ((ours, part), (theirs, variable))
+        ]
         ends = [[end for _, end in _bounds(side, v, scope)] for side, v in ((theirs, variable), (ours, part))]
         for above, below in [slopes, *every_choice(*ends)]:
             is_data = not scope.unknowns(above * below) and not vanishes(above * below, scope)

@@ -116,5 +116,7 @@ def constraint_of(name: str, stated: Formula, sign: int, scope: Scope) -> Constr
     equality = stated.operation != "<="
     excess = left - right if equality and sign > 0 else right - left
     if (fault := above_degree(excess, 1, scope)) is not None:
-        raise ValueError(f"{place} is not affine, because of {fault}{QUADRATIC_ADVICE * ('‖' in str(stated))}")
+        raise ValueError(
+            f"{place} is not affine, because of {fault}{QUADRATIC_ADVICE * ('‖' in str(stated))}"
+        )
     return Constraint(unknown_like(name, excess), excess, equality)

@@ -60,14 +60,22 @@ class Equations:
         values, repeated = self._layout.values, list[bool]()
         for equation in self._terms:
             rows, seen = range(math.prod(values.shape(equation))), dict[Any, int]()
-            own = [n for n in nodes([equation]) if n.operation in ("real", "vector") and n.indices & equation.indices]
+            own = [
+                n
+                for n in nodes([equation])
+                if n.operation in ("real", "vector") and n.indices & equation.indices
+            ]
             columns = [
-                values.spaces[name_of(node)].identities(name_of(node)) if node.operation == "vector"
-                else values.known[name_of(node)].centre if name_of(node) in values.scope.data
+                values.spaces[name_of(node)].identities(name_of(node))
+                if node.operation == "vector"
+                else values.known[name_of(node)].centre
+                if name_of(node) in values.scope.data
                 else rows
                 for node in own
             ]
-            repeated += [seen.setdefault(tuple(column[row] for column in columns), row) != row for row in rows]
+            repeated += [
+                seen.setdefault(tuple(column[row] for column in columns), row) != row for row in rows
+            ]
         return np.array(repeated or [False])
 
     def _implied(self, unmet: Ball, moving: Mask) -> Mask:

@@ -118,7 +118,9 @@ class Posed:
                     yield better
             if point:
                 yield point
-                if abs(cast(float, self.problem.value)) < NEGLIGIBLE:  # only exact zeros certify an optimum of 0
+                if (
+                    abs(cast(float, self.problem.value)) < NEGLIGIBLE
+                ):  # only exact zeros certify an optimum of 0
                     yield from filter(None, [self._point(values, floor=NEGLIGIBLE)])
 
     def _run(self, values: Values, solver: str, options: Mapping[str, Any]) -> Values | None:
