@@ -56,7 +56,7 @@ def problems(draw):
     X = draw(samples())
     normals = unit(np.random.default_rng(draw(seeds)).normal(size=X.shape))
     kernel, delta = draw(st.sampled_from([(Polynomial(2), 0.5), (RBF(1.0), 1e-2)]))
-    shift = _learned.normal_shift(X, normals, delta)
+    shift = _learned.dipole_shift(X, normals, delta)
     assume(shift.weights @ kernel(shift.points, shift.points) @ shift.weights > 1e-2)  # its terms may cancel
     return Instance(X, shift, draw(powers_of_ten(-2, 0)), draw(powers_of_ten(-1, 2)), kernel), normals, delta
 
@@ -84,7 +84,7 @@ def test_rounds_with_the_library_shift(problem, evidence):
         normals[has_a_direction] = unit(gradients[has_a_direction])
         before, solution = (
             solution,
-            solve(replace(instance, c=_learned.normal_shift(instance.X, normals, delta))),
+            solve(replace(instance, c=_learned.dipole_shift(instance.X, normals, delta))),
         )
         # ε may be off by `error` before and after, and enters the loss of each of the 2n copies.
         tol = 2 * gap(solution) + 4 * instance.n * instance.C * error / before.objective

@@ -1,8 +1,6 @@
-"""The learned shift, our own addition to the method: normals, the shift along them, and `AutoSVML`."""
+"""The learned shift, our own addition to the method: its directions, the shift along them, and `AutoSVML`."""
 
 from ._auto import AutoSVML
-from ._normals import learn_normals
-from ._shift import learned_instance, normal_shift
-from ._smoothing import smoothing
+from ._problems import dipole_shift
 
-__all__ = ["AutoSVML", "learn_normals", "learned_instance", "normal_shift", "smoothing"]
+__all__ = ["AutoSVML", "dipole_shift"]

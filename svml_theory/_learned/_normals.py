@@ -1,7 +1,5 @@
 """Learn which way the surface faces at each row."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy.linalg import inv
 
@@ -13,19 +11,11 @@ from ._seams import seamless
 # column the search sticks at patches that face both ways.
 COLUMNS = 4
 RELAXED_ROUNDS, FINAL_ROUNDS = 60, 10
-ROUNDS = RELAXED_ROUNDS + 2 * FINAL_ROUNDS
 MOMENTUM = 0.85  # agreement then travels along a long curve like a wave, and does not have to diffuse
 
 
 def learn_normals(
-    X: Array,
-    sigma: float,
-    ridge: float = 1.0,
-    *,
-    weights: Array | None = None,
-    neighbours: int | None = None,
-    rng: np.random.Generator | None = None,
-    tick: Callable[[], object] = lambda: None,
+    X: Array, sigma: float, ridge: float, *, weights: Array, neighbours: int, rng: np.random.Generator
 ) -> Array:
     """Unit normals at the rows, found by turning each to ∇f and fitting f again, with a squared loss.
 
@@ -38,12 +28,10 @@ def learn_normals(
         The width of the inverse multiquadric kernel, in the units of X.
     ridge : float
         The larger it is, the less f is held to zero at the rows.
-    weights : array of shape (n,), optional
+    weights : array of shape (n,)
         Positive. A weight multiplies its row's loss and its term in the shift.
-    neighbours : int, optional
-        How many rows make a flat neighbourhood. If given, seams in the normals are mended.
-    tick : callable
-        Called after each round.
+    neighbours : int
+        How many rows make a flat neighbourhood, over which seams in the normals are mended.
 
     Returns
     -------
@@ -51,7 +39,6 @@ def learn_normals(
         On the whole they point away from the mean of X.
     """
     n, d = X.shape
-    weights = np.ones(n) if weights is None else weights
     field = Field(X, sigma)
     system = field.gram(weights)
     system.flat[:: n + 1] += ridge
@@ -64,14 +51,12 @@ def learn_normals(
             dipoles = weights[:, None, None] * (normals + MOMENTUM * (normals - earlier))
             charges = response @ field.targets(dipoles, weights)
             earlier, normals = normals, _unit(field.gradients(dipoles) + field.pull(charges))
-            tick()
         return normals
 
-    relaxed = turned(_unit((rng or np.random.default_rng(0)).normal(size=(n, COLUMNS, d))), RELAXED_ROUNDS)
+    relaxed = turned(_unit(rng.normal(size=(n, COLUMNS, d))), RELAXED_ROUNDS)
     leading = np.linalg.eigh(np.einsum("ira,isa->rs", relaxed, relaxed))[1][:, -1:]
     normals = turned(_unit(leading.T @ relaxed), FINAL_ROUNDS)[:, 0]
-    if neighbours is not None:
-        normals = turned(seamless(X, normals, neighbours)[:, None], FINAL_ROUNDS)[:, 0]
+    normals = turned(seamless(X, normals, neighbours)[:, None], FINAL_ROUNDS)[:, 0]
     return normals if np.vdot(normals, field.Y) >= 0 else -normals
 
 
