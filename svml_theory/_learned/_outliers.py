@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 from scipy.special import chdtri
 
 from .._neighbourhoods import held_out, scaled, unevenness
-from .._support import Array, Indices
+from .._support import Array, Indices, Mask
 from .._surface import ZeroSet
 from ._least_squares import Fit
 
@@ -30,9 +30,16 @@ class Patches(NamedTuple):
         to_foot, foot = tree.query(scaled(X, origin, unit))
         projection = surface.project(X)
         points = np.where(projection.converged[:, None], projection.points, feet[foot])
-        gaps, beside = tree.query(scaled(points, origin, unit))
-        supported = (unit * gaps <= self.reach[beside]) & (projection.distance <= unit * to_foot)
+        landed = scaled(points, origin, unit)
+        supported = _covered(landed, tree.data, self.reach / unit) & (projection.distance <= unit * to_foot)
+        beside = tree.query(landed)[1]
         return np.where(supported[:, None], points, feet[foot]), np.where(supported, beside, foot)
+
+
+def _covered(Z: Array, centres: Array, radii: Array) -> Mask:
+    """Whether each point lies in some ball. Lifted by one more coordinate, all the balls have one radius."""
+    lifted = KDTree(np.c_[centres, np.sqrt(radii.max() ** 2 - radii**2)])
+    return lifted.query(np.c_[Z, np.zeros(len(Z))])[0] <= radii.max()
 
 
 def patches_of(surface: ZeroSet, fit: Fit) -> tuple[Patches, float, float]:

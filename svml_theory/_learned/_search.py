@@ -16,6 +16,8 @@ from ._seams import has_a_seam
 # part apart, and a wide one gives the truer surface.
 NORMALS_WIDTH, WIDTHS = 0.8, (2.5, 5.0, 10.0)
 RIDGE = 0.1  # for each row of that neighbourhood. With less, a noisy sheet splits into two, back to back.
+SPARSE = 2.5  # times the usual radius. The end of an evenly sampled curve has twice that.
+VOTERS = 5  # of the nearest dense rows, whose side a sparse row takes
 AMPLE = 40  # rows in that neighbourhood, with which the model's charts see all that a kernel would
 
 
@@ -77,11 +79,30 @@ class Search:
 
     def _fitted(self, sample: Sample, places: Array) -> tuple[LeastSquares, Fit]:
         """With the normals that are learned at these places."""
-        neighbours, weights = self.nearest.shape[1] - 1, sample.counts / sample.counts.mean()
-        sigma, ridge = NORMALS_WIDTH * self.radius, RIDGE * neighbours
-        normals = learn_normals(places, sigma, ridge, weights=weights, neighbours=neighbours, rng=self.rng)
+        normals = self._with_sparse_parts(places, self._normals(places, sample.counts, self.radius))
         squares = self._squares(sample)
         return squares, squares.best(normals[:, None], self.freedom)
+
+    def _normals(self, places: Array, counts: Array, radius: float) -> Array:
+        neighbours, weights = min(self.nearest.shape[1], len(places)) - 1, counts / counts.mean()
+        sigma, ridge = NORMALS_WIDTH * radius, RIDGE * neighbours
+        return learn_normals(places, sigma, ridge, weights=weights, neighbours=neighbours, rng=self.rng)
+
+    def _with_sparse_parts(self, places: Array, normals: Array) -> Array:
+        """Rows that are out of the kernel's reach face at random. They learn again, among rows as sparse."""
+        radii = self.model.radius
+        if (sparse := radii > SPARSE * self.radius).sum() < 2:
+            return normals
+        wide = float(np.median(radii[sparse]))
+        even = sparse | (self.rng.random(len(radii)) < (radii / wide) ** self.model.dimension)
+        dense = np.flatnonzero(even & ~sparse)
+        if len(dense) < VOTERS:
+            return normals
+        coarse = normals.copy()
+        coarse[even] = self._normals(places[even], np.ones(even.sum()), wide)
+        voters = dense[KDTree(places[dense] / wide).query(places / wide, VOTERS)[1]]
+        votes = (coarse * normals).sum(axis=1)[voters].sum(axis=1, keepdims=True)
+        return np.where(sparse[:, None], np.copysign(1, votes) * coarse, normals)
 
     def _squares(self, sample: Sample, sigma: float | None = None) -> LeastSquares:
         return LeastSquares(sample, sigma or WIDTHS[0] * self.radius, self.nearest)

@@ -11,7 +11,7 @@ from .._support import Array, Mask
 from ._density import NEAREST
 from ._pieces import FEWEST
 
-PROBES = 500  # random points of the box, which give the most that the background can be to about a fifth
+PROBES, EMPTIEST = 1000, 0.1  # random points of the box, and the share of them that is furthest from the rows
 ROUNDS = 30  # of expectation-maximisation
 # On the manifold's density. Small patches describe background as well as a uniform does, and the tie must
 # go to the simpler account.
@@ -25,7 +25,7 @@ class Uniform(NamedTuple):
 
     @classmethod
     def round(cls, Y: Array) -> "Uniform":
-        """A few remote rows do not stretch the box. The emptiest fifth of it limits the share."""
+        """A few remote rows do not stretch the box. Its emptiest part limits the share."""
         low, high = np.quantile(Y, [0.01, 0.99], axis=0, method="nearest")
         inside = np.abs(Y - (low + high) / 2) <= 2 * (high - low)
         low, high = np.min(Y, 0, where=inside, initial=np.inf), np.max(Y, 0, where=inside, initial=-np.inf)
@@ -33,10 +33,12 @@ class Uniform(NamedTuple):
         cube = (Y - low)[:, high > low] / sides
         if not sides.size:
             return cls(0.0, 1.0)
-        probes, even = np.split(np.random.default_rng(0).random((PROBES + len(Y), len(sides))), [PROBES])
-        seen, by_chance = (np.quantile(KDTree(points).query(probes)[0], 0.8) for points in (cube, even))
-        most = (by_chance / seen) ** len(sides) if seen > by_chance else 1.0
-        return cls(-float(np.log(sides).sum()), max(float(most), 1e-300))
+        # To the other rows, a row of the background is one more random point of the box.
+        tree, probes = KDTree(cube), np.random.default_rng(0).random((PROBES, len(sides)))
+        gaps = tree.query(probes, [NEAREST])[0]
+        lonely = np.sum(tree.query(cube, [NEAREST + 1])[0] >= np.quantile(gaps, 1 - EMPTIEST, method="lower"))
+        most = (lonely + 2 * math.sqrt(lonely) + 1) / EMPTIEST / len(Y)  # with two standard errors
+        return cls(-float(np.log(sides).sum()), min(most, 1.0))
 
     def chances(self, Y: Array, scores: Array, sites: Mask) -> Array:
         """Each row's chance of being background, from its log density under a manifold through the sites.

@@ -40,7 +40,7 @@ def inspect(fit: ZeroSet) -> Inspection:
         return Inspection(far_share, empty, (problem,))
 
     # A stray is excused, but not its repeats: chance does not put many rows in one place.
-    excused = probes.background * np.minimum(np.median(rows.weights) / probes.weights, 1)
+    excused = (probes.background > 0.5) * np.minimum(np.median(rows.weights) / probes.weights, 1)
     shares = shares * (1 - excused)
     # A thinly sampled part has few rows, but is no less of the shape.
     sizes = shares / probes.weights * (probes.radii / rows.core.unit) ** min(k, 2) * (probes.background < 0.5)
