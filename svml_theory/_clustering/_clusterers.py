@@ -172,8 +172,8 @@ class SVMLC(SurfaceClusterer):
         return labels
 
     def _graph(self, points: Array) -> Graph:
-        """Even steps leave no chance gaps to bridge. More than two on each side would link the curves."""
-        return neighbour_graph(points, min(self.n_neighbors, 4) if in_sequence(points) else self.n_neighbors)
+        """Even steps leave no chance gaps to bridge, so a point needs just one neighbour on each side."""
+        return neighbour_graph(points, 2 if in_sequence(points) else self.n_neighbors)
 
     def _openness(self, graph: Graph, sigma: float, fitted: Any) -> Array:
         return openness(fitted.surface_, sigma, graph)
