@@ -67,11 +67,11 @@ def _valley(A: Array, B: Array) -> float:
 
 
 def _is_an_end(offsets: Array) -> bool:
-    """Whether at some scale the points are twice as long as wide, beyond chance, and end at the origin."""
+    """Whether the points end at the origin, at the first scale at which they are twice as long as wide."""
     for count in COUNTS:
         near = offsets[:count]
         _, lengths, axes = np.linalg.svd((near - near.mean(axis=0)) / np.sqrt(len(near)), full_matrices=False)
         thin = lengths[1:].max(initial=0) < lengths[0] / 2 * (1 - len(near) ** -0.5)
-        if thin and abs(near.mean(axis=0) @ axes[0]) > 1.2 * lengths[0]:  # √3 at an end, and 0 in the middle
-            return True
+        if thin:
+            return abs(near.mean(axis=0) @ axes[0]) > 1.2 * lengths[0]  # √3 at an end, and 0 in the middle
     return False

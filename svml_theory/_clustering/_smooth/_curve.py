@@ -41,8 +41,8 @@ class Curve:
         scale = np.log(width) + (d - 1) * np.log(self.noise) + d / 2 * np.log(2 * np.pi)
         self.terms = masses[self.near] * np.exp(-squares / 2 - scale)
         self.density = np.bincount(self.rows, self.terms, n)
-        # The points that it expects, and Schwarz's penalty; also for two ends, the noise and the density.
-        self.price = masses.sum() + np.log(n) / 2 * (freedom * (d - 1) + 4)
+        # The points that it expects, and Schwarz's penalty; also for the noise, the density and any ends.
+        self.price = masses.sum() + np.log(n) / 2 * (freedom * (d - 1) + (2 if closed else 4))
 
     def refitted(self, total: Array) -> "Curve | None":
         """One step of expectation-maximisation, where `total` is the whole mixture's density."""
