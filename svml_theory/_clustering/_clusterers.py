@@ -172,8 +172,12 @@ class SVMLC(SurfaceClusterer):
         return labels
 
     def _graph(self, points: Array) -> Graph:
-        """Even steps leave no chance gaps to bridge, so a point needs just one neighbour on each side."""
-        return neighbour_graph(points, 2 if in_sequence(points) else self.n_neighbors)
+        """Even steps leave no chance gaps to bridge, so a point needs just one neighbour on each side.
+
+        To get past a crossing it needs two.
+        """
+        in_steps = 4 if self.rule == "smooth" else 2
+        return neighbour_graph(points, in_steps if in_sequence(points) else self.n_neighbors)
 
     def _openness(self, graph: Graph, sigma: float, fitted: Any) -> Array:
         return openness(fitted.surface_, sigma, graph)

@@ -45,14 +45,18 @@ def neighbour_graph(points: Array, n_neighbors: int) -> Graph:
 def in_sequence(points: Array) -> bool:
     """Whether the points lie at even steps along curves, as the frames of a film do.
 
-    Then most lie between their two nearest neighbours. Of a random sample, at most half do.
+    Then most lie between their two nearest neighbours, as at most half of a random sample do. So may the
+    points of a lattice, but there the third neighbour is as near, or lies to one side.
     """
-    if len(points) < 3:
+    if len(points) < 4:
         return False
     points = nudged(points)
-    first, second = (points[KDTree(points).query(points, [2, 3])[1]] - points[:, None]).swapaxes(0, 1)
-    between = (first * second).sum(axis=1) < -TIE * (first**2).sum(axis=1)
-    return bool(between.mean() > 0.5 + max(1.5 / np.sqrt(len(points)), 0.1))  # three standard errors
+    distances, nearest = KDTree(points).query(points, [2, 3, 4])
+    first, second, third = ((points[nearest] - points[:, None]) / distances[..., None]).swapaxes(0, 1)
+    between = np.mean((first * second).sum(axis=1) < 0)
+    further = np.median(distances[:, 2] / distances[:, 1])  # 2 on a line, and 1 in a square lattice
+    onward = np.median(np.abs((third * (first - second)).sum(axis=1))) / 2  # 1 on a line, and 0 in a raster
+    return bool(between > 0.5 + 1.5 / np.sqrt(len(points)) and further > 1.25 and onward > 1 / 3)
 
 
 def _neighbours(points: Array, radii: Array, k: int) -> tuple[Indices, Indices, Array]:

@@ -42,6 +42,8 @@ class Search:
         if sigma is not None:
             return self._squares(fit.sample, sigma).best(fit.across, self.freedom)
         for width in WIDTHS[1:]:
+            if fit.sigma > np.ptp(self.sample.points, axis=0).max():  # a wider one could only lose digits
+                break
             wider = self._squares(fit.sample, width * self.radius).best(fit.across, self.freedom)
             if significant(np.subtract(*errors([wider, fit]))):
                 break
@@ -61,7 +63,8 @@ class Search:
     def _oriented(self) -> tuple[LeastSquares, Fit]:
         """Normals tangle in noise that is wider than their kernel, so there they are learned at the feet.
 
-        But the model also takes the two sides of a thin part for wide noise. The likelihood tells which.
+        But the model also takes the two sides of a thin part for wide noise. The likelihood tells which:
+        the sides of a thin part are no noisier than the rest, and the strands of a tangle are.
         """
         model, points = self.model, self.sample.points
         if model.neighbours > AMPLE:
@@ -71,7 +74,7 @@ class Search:
         squares, fit = self._fitted(self.sample, points)
         if (wide := _wide(model)).sum() <= self.nearest.shape[1]:
             return squares, fit
-        if significant((self._scores(points - fit.offsets) - self._scores(model.feet))[wide]):
+        if (self._scores(points - fit.offsets, like=~wide) - self._scores(model.feet))[wide].mean() > 0:
             self.has_thin_parts = True
             return squares, fit
         del squares  # with its matrices
@@ -111,9 +114,9 @@ class Search:
         tangents = self.model.tangents
         return np.eye(tangents.shape[2]) - tangents.mT @ tangents
 
-    def _scores(self, feet: Array) -> Array:
+    def _scores(self, feet: Array, like: Mask | None = None) -> Array:
         points, everywhere = self.sample.points / self.radius, np.ones(len(feet), dtype=bool)
-        return held_out(points, feet / self.radius, everywhere, self.model.dimension)[1]
+        return held_out(points, feet / self.radius, everywhere, self.model.dimension, like)[1]
 
 
 def with_thin_parts(model: RowModel) -> RowModel:

@@ -18,8 +18,11 @@ FREEDOM = 5  # of Student's t, whose tails allow for that error, and for corners
 LEAST_NOISE = 1e-4  # of a neighbourhood's extent: exact rows must not leave a choice to rounding
 
 
-def held_out(Y: Array, feet: Array, sites: Mask, k: int) -> tuple[Array, Array]:
-    """The noise and the log density at each row, from the other `sites` whose feet are nearest to its own."""
+def held_out(Y: Array, feet: Array, sites: Mask, k: int, like: Mask | None = None) -> tuple[Array, Array]:
+    """The noise and the log density at each row, from the other `sites` whose feet are nearest to its own.
+
+    If some rows are named by `like`, no noise is taken to be wider than that of nine in ten of them.
+    """
     total, across = int(sites.sum()), Y.shape[1] - k
     count = min(WINDOW if across else NEAREST, total - 1)
     distances, nearest = KDTree(feet[sites]).query(feet, count + 1)
@@ -32,6 +35,8 @@ def held_out(Y: Array, feet: Array, sites: Mask, k: int) -> tuple[Array, Array]:
     around = np.minimum(around, FREEDOM * np.median(around, axis=1, keepdims=True))  # strays among them
     # Gaussian noise in c directions has a mean length of about √(c − 0.4) deviations.
     noise = np.maximum(around.mean(axis=1) / math.sqrt(across - 0.4), LEAST_NOISE * distances[:, -1] + 1e-100)
+    if like is not None and like.any():
+        noise = np.minimum(noise, np.quantile(noise[like], 0.9))
     return noise, scores + log_across(heights, noise, across)
 
 

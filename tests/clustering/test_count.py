@@ -90,3 +90,17 @@ def test_a_gap_beats_an_even_cut_across_a_long_thin_cluster():
         X, moons = make_moons((60, 180), noise=0.07, random_state=seed)
         scores.append(adjusted_rand_score(moons, SVMLC(2).fit_predict(X)))
     assert min(scores) > 0.95  # a few points of one moon fall nearer the other
+
+
+def test_the_frames_of_films_follow_their_curves():
+    rng, phases = np.random.default_rng(0), np.outer(np.arange(40) * np.pi / 20, np.arange(5))
+    waves = np.c_[np.cos(phases), np.sin(phases)] / np.tile(np.arange(1, 6), 2)
+    X = np.concatenate(waves @ rng.normal(rng.normal(size=(10, 20)), 0.5, (6, 10, 20)))
+    assert adjusted_rand_score(np.arange(len(X)) // 40, SVMLC().fit_predict(X)) == 1
+
+
+@pytest.mark.parametrize("aspect", [1, 1.2, 1.5])
+def test_the_rows_of_a_raster_are_no_films(aspect):
+    raster = np.argwhere(np.ones((12, 12))) * [1, aspect]
+    X = np.random.default_rng(0).normal(np.r_[raster, raster + 30], 0.05)
+    assert SVMLC().fit(X).n_clusters_ == 2
