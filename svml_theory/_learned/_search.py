@@ -42,7 +42,7 @@ class Search:
         if sigma is not None:
             return self._squares(fit.sample, sigma).best(fit.across, self.freedom)
         for width in WIDTHS[1:]:
-            if fit.sigma > np.ptp(self.sample.points, axis=0).max():  # a wider one could only lose digits
+            if fit.sigma > math.hypot(*np.ptp(self.sample.points, axis=0)):  # wider would only lose digits
                 break
             wider = self._squares(fit.sample, width * self.radius).best(fit.across, self.freedom)
             if significant(np.subtract(*errors([wider, fit]))):
@@ -88,7 +88,7 @@ class Search:
 
     def _normals(self, places: Array, counts: Array, radius: float) -> Array:
         neighbours, weights = min(self.nearest.shape[1], len(places)) - 1, counts / counts.mean()
-        sigma, ridge = NORMALS_WIDTH * radius, RIDGE * neighbours
+        sigma, ridge = NORMALS_WIDTH * radius, RIDGE * min(neighbours, AMPLE)
         return learn_normals(places, sigma, ridge, weights=weights, neighbours=neighbours, rng=self.rng)
 
     def _with_sparse_parts(self, places: Array, normals: Array) -> Array:

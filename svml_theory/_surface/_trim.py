@@ -37,8 +37,8 @@ def trimmed(mesh: Mesh, footprint: Footprint, step: float, reach: float) -> Mesh
     beyond = to_foot + paths.least(feet, -2 * np.maximum(reach * REACH[k] * radii, 2 * step)) > 0
     beyond[mesh._border] = True  # the grid ended here, not the surface
     void = np.flatnonzero(beyond & np.isfinite(to_foot))
-    rim = _rims(points[feet], noise, points[void], k) + step / 2
-    kept = np.isfinite(to_foot) & (paths.least(void, rim - to_foot[void]) >= 0)
+    rim = _rims(points[feet], noise, points, k) + step / 2
+    kept = np.isfinite(to_foot) & (paths.least(void, -to_foot[void]) + rim >= 0)
 
     cells = kept[mesh.cells].all(axis=1)
     piece = Mesh(mesh.vertices, mesh.cells[cells])._pieces
