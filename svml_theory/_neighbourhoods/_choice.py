@@ -16,6 +16,9 @@ from ._shell import shell
 # What we mean by a manifold: its neighbourhoods are at least this many times as wide as they are thick.
 # The likelihood cannot say, as small enough patches of any dimension describe any cloud.
 THIN = 2.0
+# In log density. A real direction is THIN times as wide as the noise, and gains about log THIN. Any other
+# gains a little too, by taking up the misfit of the charts.
+WORTH = np.log(THIN) / 2
 FAINT = 1.5  # will do where no scale reaches that, if the manifold predicts better than a blob does
 
 
@@ -58,8 +61,9 @@ def choose(Y: Array, sites: Mask, dimension: int | None = None) -> Choice:
     if not thin:
         return _cloud(Y, sites, [one.sheet for one in proposed if one.charts.count <= 2 * FEWEST])
 
-    best = max((one.sheet.scores[sites] for one in thin), key=np.mean)
-    plausible = sorted({one.k for one in thin if not significant(best - one.sheet.scores[sites])})
+    best = max(thin, key=lambda one: one.sheet.scores[sites].mean())
+    losses = [(best.sheet.scores - one.sheet.scores)[sites] - WORTH * (one.k < best.k) for one in thin]
+    plausible = sorted({one.k for one, loss in zip(thin, losses, strict=True) if not significant(loss)})
     k = plausible[0]
     fits = [fit(level, k) for level in levels if level.can_show(k)]
     return _within_a_flat(Y, replace(_over_scales(fits), plausible=tuple(plausible)))

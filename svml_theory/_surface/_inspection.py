@@ -55,7 +55,7 @@ def inspect(fit: ZeroSet) -> Inspection:
         problems.append(f"the surface misses {missed:.0%} of the rows")
     elif _share(far, sizes) > MOST_FAULTY:
         problems.append(f"the surface misses {_share(far, sizes):.0%} of the shape that the rows form")
-    elif lost > MOST_LOST:
+    elif lost > _most_lost(fit):
         problems.append(f"a part with {lost:.0%} of the rows was lost")
     if tangled > MOST_TANGLED:
         problems.append(f"the surface runs more than once through the noise of {tangled:.0%} of the rows")
@@ -74,7 +74,12 @@ def mesh_problems(fit: ZeroSet, mesh: Mesh) -> tuple[str, ...]:
         points = np.vstack([mesh.vertices, mesh.vertices[mesh.cells].mean(axis=1)])
         gaps = nearest_of(points, rows.rows, rows.unit)[0]
         missed = _share(gaps > np.maximum(rows.scatter(fit.dimension), rows.radii), rows.weights)
-    return (f"the mesh misses {missed:.0%} of the rows",) if missed > MOST_LOST else ()
+    return (f"the mesh misses {missed:.0%} of the rows",) if missed > _most_lost(fit) else ()
+
+
+def _most_lost(fit: ZeroSet) -> float:
+    """About one stray in ten passes for a row of the manifold."""
+    return MOST_LOST + float(np.mean(fit.footprint.background > 0.5)) / 10
 
 
 def _no_fit(fit: ZeroSet) -> str | None:

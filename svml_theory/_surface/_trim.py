@@ -36,9 +36,11 @@ def trimmed(mesh: Mesh, footprint: Footprint, step: float, reach: float) -> Mesh
     # Across a gap the two distances add up to its length, so the side with the sparser rows judges it.
     beyond = to_foot + paths.least(feet, -2 * np.maximum(reach * REACH[k] * radii, 2 * step)) > 0
     beyond[mesh._border] = True  # the grid ended here, not the surface
-    void = np.flatnonzero(beyond & np.isfinite(to_foot))
-    rim = _rims(points[feet], noise, points, k) + step / 2
-    kept = np.isfinite(to_foot) & (paths.least(void, -to_foot[void]) + rim >= 0)
+    # Only its shore grows back. From further out it would take one end's noise to another end.
+    edges = mesh._edges[beyond[mesh._edges].sum(axis=1) == 1]
+    shore = np.unique(edges[beyond[edges] & np.isfinite(to_foot[edges])])
+    rim = _rims(points[feet], noise, points[shore], k) + step / 2
+    kept = ~beyond & (paths.least(shore, rim - to_foot[shore]) >= 0)
 
     cells = kept[mesh.cells].all(axis=1)
     piece = Mesh(mesh.vertices, mesh.cells[cells])._pieces

@@ -101,7 +101,7 @@ def test_a_constant_column_is_the_surface():
 def test_a_filled_cloud_gets_a_warning_with_its_fit_and_with_its_mesh():
     with pytest.warns(PoorFitWarning, match="no hypersurface") as caught:
         model = AutoSVML().fit(np.random.default_rng(0).random((200, 2)))
-    assert "--auto" not in str(caught[0].message)
+    assert "AutoSVML" not in str(caught[0].message)
     with pytest.warns(PoorFitWarning, match="no hypersurface"):
         model.mesh()
 

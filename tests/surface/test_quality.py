@@ -40,7 +40,7 @@ def test_distances_are_in_the_units_of_the_data(unit, offset):
 
 
 def test_a_certified_but_useless_surface_warns_and_points_to_auto():
-    with pytest.warns(PoorFitWarning, match=r"misses \d+% of the rows.*--auto") as caught:
+    with pytest.warns(PoorFitWarning, match=r"misses \d+% of the rows.*AutoSVML") as caught:
         model = SVML().fit(STAR)
     assert caught[0].filename == __file__
     assert model.solution_.certificate.optimal
