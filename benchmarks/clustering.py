@@ -1,6 +1,6 @@
 """Adjusted Rand index of SVMLC, its ablations and its peers.
 
-    python benchmarks/clustering.py SETS [--smooth | --noise | --rules NAME ...]
+    python -m benchmarks.clustering SETS [--smooth | --noise | --rules NAME ...]
 
 SETS is "ordinary", "films", "matches", "crossings" or "noisy", which are generated; "bundled", for
 scikit-learn's; or a folder of CSV files. Each file has a header, numeric columns and a last column of labels.
@@ -17,8 +17,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from clustering_crossings import crossings, noisy_crossings
-from clustering_ordinary import bundled, films, matches, ordinary
 from sklearn.cluster import HDBSCAN, SpectralClustering
 from sklearn.metrics import adjusted_rand_score
 from threadpoolctl import threadpool_limits
@@ -28,6 +26,9 @@ from svml_theory import SVCL, SVMLC
 from svml_theory._clustering import Graph
 from svml_theory._neighbourhoods import describe
 from svml_theory._support import Array, Indices
+
+from .clustering_crossings import crossings, noisy_crossings
+from .clustering_ordinary import bundled, films, matches, ordinary
 
 Method = Callable[[Array, int], Indices]  # from the rows and the true number of clusters
 

@@ -1,6 +1,6 @@
 """Write a folder of generated shapes, for benchmarks/shapes.py and benchmarks/outliers.py.
 
-    python benchmarks/make_shapes.py FOLDER [--seed N]
+    python -m benchmarks.make_shapes FOLDER [--seed N] [--only NAME ...]
 
 They have thin parts, corners, holes, several components and open ends. AutoSVML's constants were
 chosen on them. The seed changes the samples, and not the shapes.
@@ -15,10 +15,11 @@ import numpy as np
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import TextPath
 from scipy.spatial import Delaunay
-from shape_scores import NOISE, Shape
 from skimage.measure import marching_cubes
 
 from svml_theory._support import Array, spread, synthetic
+
+from .shape_scores import NOISE, Shape
 
 Solid = Callable[[Array], Array]  # negative inside, and near its skin about the distance to it
 ALONG = np.linspace(0, 1, 1001)
@@ -178,13 +179,15 @@ SHAPES: dict[str, tuple[Callable[[], Shape], int]] = {
 }
 
 
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
+    parser.add_argument("--only", nargs="+", choices=SHAPES, metavar="NAME")
+    options = parser.parse_args(arguments)
     options.folder.mkdir(parents=True, exist_ok=True)
-    for name, (make, rows) in SHAPES.items():
+    for name in options.only or SHAPES:
+        make, rows = SHAPES[name]
         shape = make()
         points = shape.sample(20_000)
         shape = Shape((shape.vertices - points.mean(axis=0)) / spread(points), shape.cells)

@@ -1,6 +1,6 @@
 """How well AutoSVML finds outliers, beside LocalOutlierFactor and IsolationForest.
 
-    python benchmarks/outliers.py FOLDER [--only NAME ...]
+    python -m benchmarks.outliers FOLDER [--only NAME ...]
 
 The folder is that of benchmarks/shapes.py. Each shape gets 5% of outliers, of one kind at a time. Then come
 rows that lie on no hypersurface, for which AutoSVML is not meant. Every method has its default settings,
@@ -16,7 +16,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from shape_scores import NOISE, Shape, read_shapes, with_strays
 from sklearn.datasets import load_breast_cancer, load_iris, load_wine, make_blobs
 from sklearn.ensemble import IsolationForest
 from sklearn.metrics import f1_score, roc_auc_score
@@ -27,6 +26,8 @@ from tqdm import tqdm
 
 from svml_theory import AutoSVML
 from svml_theory._support import Array, Mask
+
+from .shape_scores import NOISE, Shape, read_shapes, with_strays
 
 SHARE = 0.05
 NEAR = (4 * NOISE, 8 * NOISE)  # a row any nearer to the truth could be an ordinary one
@@ -70,11 +71,11 @@ def scores(model: Any, X: Array, outlying: Mask) -> dict[str, float]:
     }
 
 
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", nargs="+", metavar="NAME", help="of the folder's shapes")
-    options = parser.parse_args()
+    options = parser.parse_args(arguments)
     warnings.simplefilter("ignore")  # the table says which fits were warned of
     threadpool_limits(1)
 

@@ -1,6 +1,6 @@
 """How often the true risk lies outside `risk`'s interval, and how wide that is.
 
-python benchmarks/risk.py [--fits 5000] [--latex FILE]
+python -m benchmarks.risk [--fits 5000] [--latex FILE]
 """
 
 import argparse

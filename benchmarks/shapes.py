@@ -1,6 +1,6 @@
 """How well AutoSVML recovers known shapes, beside SVML(), screened Poisson and local PCA.
 
-    python benchmarks/shapes.py FOLDER [--degraded | --rows N] [--only NAME ...]
+    python -m benchmarks.shapes FOLDER [--degraded] [--only NAME ...]
 
 NAME.csv holds noisy points of a shape of unit spread, under a header. NAME.npz holds the truth, as
 `vertices` and `cells` (segments or triangles). benchmarks/make_shapes.py writes such a folder.
@@ -9,7 +9,6 @@ Seconds are CPU time on one thread.
 """
 
 import argparse
-import resource
 import time
 import warnings
 from collections.abc import Iterator
@@ -19,12 +18,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
-from shape_scores import NOISE, Shape, mesh_scores, read_shapes, with_strays
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from svml_theory import SVML, AutoSVML
 from svml_theory._support import Array
+
+from .shape_scores import NOISE, Shape, mesh_scores, read_shapes, with_strays
 
 try:
     import pymeshlab
@@ -48,7 +48,9 @@ def ours(model: Any, X: Array, genuine: int, truth: Shape, trim: bool = True) ->
         "noise": noise_left(denoised, X[:genuine], truth),
         "seconds": seconds,
         "with mesh and transform": in_all,
-        "certified": float(model.solution_.certificate.optimal),
+        "certified": float(
+            all(one.certificate.optimal for one in getattr(model, "solutions_", None) or [model.solution_])
+        ),
         "warned": float(model.quality_.poor),
     }
 
@@ -96,31 +98,19 @@ def degraded(X: Array, truth: Shape) -> Iterator[dict[str, Any]]:
             yield {"data": data, "method": method} | scores
 
 
-def large(rows: int, truth: Shape) -> Iterator[dict[str, Any]]:
-    scores = ours(AutoSVML(), truth.sample(rows, NOISE), rows, truth)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6  # Linux counts in kilobytes
-    yield {"data": f"{rows:,} rows", "method": "AutoSVML", "peak GB so far": peak} | scores
-
-
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", nargs="+", metavar="NAME", help="of the folder's shapes")
-    study = parser.add_mutually_exclusive_group()
-    study.add_argument("--degraded", action="store_true", help="no noise, more noise, uneven rows, strays")
-    study.add_argument("--rows", type=int, help="draw so many rows from each truth")
-    options = parser.parse_args()
+    parser.add_argument("--degraded", action="store_true", help="no noise, more noise, uneven rows, strays")
+    options = parser.parse_args(arguments)
     warnings.simplefilter("ignore")  # the table says which fits were warned of, or not certified
     threadpool_limits(1)
 
     shapes, results = read_shapes(options.folder), []
     for name in tqdm(options.only or shapes, disable=None):
         X, truth = shapes[name]
-        run = (
-            large(options.rows, truth)
-            if options.rows
-            else (degraded if options.degraded else as_given)(X, truth)
-        )
+        run = (degraded if options.degraded else as_given)(X, truth)
         results += [{"shape": name, "columns": X.shape[1]} | result for result in run]
     table = pd.DataFrame(results)
     groups = table.groupby(["columns", "data", "method"])

@@ -1,6 +1,6 @@
 """Time, certified gap and memory of the fast solver beside its peers, at t = 0.01 and c = X[0].
 
-    python benchmarks/solver.py
+    python -m benchmarks.solver
 
 Time and gap are medians over five seeds; for digits a seed orders the rows. The solvers take turns on each
 seed, so that a busy spell slows them all, and the best of three turns counts. Our times include the

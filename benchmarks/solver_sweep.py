@@ -1,6 +1,6 @@
 """How many generated problems the fast solver certifies, warns of, or refuses.
 
-    python benchmarks/solver_sweep.py [COUNT [FIRST_SEED]]
+    python -m benchmarks.solver_sweep [COUNT [FIRST_SEED]]
 
 Each problem is a function of its seed, so `problem(seed)` brings back any that is listed.
 """

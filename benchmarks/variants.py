@@ -1,7 +1,7 @@
 """Is any answer that is called optimal wrong? Random variants of SVML, against a solver with 120 digits.
 
-    python benchmarks/variants.py [--count 400] [--seed 0] [--via extend|program]
-    python benchmarks/variants.py --speed 500
+    python -m benchmarks.variants [--count 400] [--seed 0] [--via extend|program]
+    python -m benchmarks.variants --speed 500
 
 The variants are hard on purpose: their constraints name points that are down to 1e-12 apart, as values,
 differences or difference quotients, and C is up to 1e6. The reference shares no code with the package.

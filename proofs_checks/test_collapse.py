@@ -9,7 +9,6 @@ import numpy as np
 from hypothesis import strategies as st
 
 import svml_theory
-from svml_theory import collapse_threshold
 from svml_theory.symbolic import all_of, approximately, minimum, reals
 
 from .definitions.accuracy import gap
@@ -95,7 +94,7 @@ def test_only_below_it(proof):
 
 def at_threshold_times(factors):
     def scaled(instance, factor):
-        return replace(instance, C=factor * collapse_threshold(instance))
+        return replace(instance, C=factor * svml_theory.collapse_threshold(instance))
 
     return {"instances": st.builds(scaled, plain, factors), "general": st.builds(scaled, weighted, factors)}
 
@@ -107,7 +106,7 @@ def test_the_optimum_costs_less_than_no_surface(instance, evidence):
 
 @for_all(plain | weighted, supports="test_below_the_threshold")
 def test_the_library_computes_that_threshold(instance, evidence):
-    space = FeatureSpace(replace(instance, C=collapse_threshold(instance)))
+    space = FeatureSpace(replace(instance, C=svml_theory.collapse_threshold(instance)))
     heights = (space.x @ space.shift)[space.prices > 0]
     values = {"rows": instance.n, "price": space.prices, "u": space.shift}
     share = approximately(

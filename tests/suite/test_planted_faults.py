@@ -11,6 +11,7 @@ from importlib import import_module
 import numpy as np
 import pytest
 
+import svml_theory
 from proofs_checks.claims import CLAIMS
 from proofs_checks.harness.decorators import checks_in
 from proofs_checks.harness.evidence import Evidence, NotCertified, Profile
@@ -94,7 +95,7 @@ FAULTS = [  # claim, where, which name, what it does instead
     ("nu-property", Instance, "prices", dearer),
     ("svr-equivalence", Instance, "prices", dearer),
     ("collapse", Instance, "prices", dearer),
-    ("collapse", _problem, "collapse_threshold", too_large),
+    ("collapse", svml_theory, "collapse_threshold", too_large),
     ("hard-margin", Instance, "shift", longer),
     ("small-shift", Instance, "shift", longer),
     ("invariance", _problem._solution, "midpoint_intercept", the_lowest_intercept),

@@ -6,7 +6,6 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..._support import Array, Indices
-from .._points import TIE
 from ._curve import Curve, unit
 from ._patches import Cloud, Patches
 
@@ -49,7 +48,7 @@ def curves(cloud: Cloud, starts: list[Patches]) -> tuple[Indices, Array, Array]:
             curve.nodes[node] + np.clip(along, -curve.step, curve.step)[:, None] * curve.tangents[node]
         )
         tangents.append(curve.tangents[node, None])
-        costs.append(np.where(curve.density > 0, -curve.density, distances) * (1 + TIE * len(costs)))
+        costs.append(np.where(curve.density > 0, -curve.density, distances))
     best = np.argmin(costs, axis=0), np.arange(len(cloud.points))
     return best[0], np.array(feet)[best], np.array(tangents)[best]
 

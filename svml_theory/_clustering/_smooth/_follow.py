@@ -73,21 +73,25 @@ def followed(graph: Graph, n_clusters: int | None, weigh: Weigh) -> Charts | Non
 
 def _fitted(points: Array) -> tuple[Indices, Array, Array] | None:
     """Each point's manifold, foot and tangents, from patches of several sizes."""
-    if len(points) < 2 * FEWEST or (model := describe(points)).filled:
+    if len(points) < 2 * FEWEST:
         return None
-    n, k, origin = len(points), model.dimension, points.mean(axis=0)
-    _, lengths, axes = np.linalg.svd(points - origin, full_matrices=False)
+    origin, unit = points.mean(axis=0), np.ptp(points, axis=0).max() / 2**28
+    points = np.round((points - origin) / unit)  # the same in any unit: the search would amplify rounding
+    if (model := describe(points)).filled:
+        return None
+    n, k = len(points), model.dimension
+    _, lengths, axes = np.linalg.svd(points, full_matrices=False)
     axes = axes[: max(min((lengths > 1e-5 * lengths[0]).sum(), MOST_COLUMNS), k + 1)]  # less is rounding
     side = np.ptp(points @ axes.T, axis=0).max()
     spacing = model.scale / model.neighbours ** (1 / k) / side
-    cloud = Cloud((points - origin) @ axes.T / side, k, spacing / 5)
+    cloud = Cloud(points @ axes.T / side, k, spacing / 5)
     starts = _starts(cloud)
     if k > 1:  # a tangle of curves can pass for a surface
         wires = cloud._replace(dimension=1)
         if fit_patches(wires, max(FEWEST, n // 30)).score > max(start.score for start in starts):
             cloud, starts = wires, _starts(wires)
     labels, feet, tangents = (curves if cloud.dimension == 1 else surfaces)(cloud, starts)
-    return labels, origin + side * feet @ axes, tangents @ axes
+    return labels, origin + unit * side * feet @ axes, tangents @ axes
 
 
 def _starts(cloud: Cloud) -> list[Patches]:
