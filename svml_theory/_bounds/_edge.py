@@ -85,7 +85,7 @@ def _changes(
     margin and Σ y α is made 0. None if rounding could make those equations singular.
     """
     kernel, t, m = as_kernel(instance.kernel), instance.t, len(rows)
-    imbalance, y = abs(exact_sum(alpha * [[1], [-1]])), 1.0 - 2 * sides
+    imbalance, y = abs(exact_sum(alpha * [[1], [-1]])), np.where(sides, -1.0, 1.0)
     if not m:
         return None if imbalance else (np.zeros(0), np.zeros_like(alpha))
 

@@ -165,4 +165,4 @@ def _learner(
     if slides_only:
         learned = "--auto" if auto else "--dimension"
         raise ValueError(f"{slides_only[0]} cannot go with {learned}: it belongs to the slides' single shift")
-    return AutoSVML(**given, **({"dimension": dimension} if dimension else {}))
+    return AutoSVML(**given, dimension=dimension or "auto")

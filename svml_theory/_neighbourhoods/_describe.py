@@ -57,11 +57,11 @@ def _without_background(Y: Array, valid: Mask, uniform: Uniform) -> tuple[Choice
         scores = _lenient_scores(Y, choice)[valid]
         gains = np.logaddexp(scores - uniform.log_density, 0) - np.log(2)  # of half and half
         if len(scores) < 2 * FEWEST or not significant(gains):
-            return first, 1.0 - valid  # too few rows to tell, or all of them could be background
+            return first, (~valid).astype(float)  # too few rows to tell, or all of them could be background
         background[valid] = uniform.chances(Y[valid], scores, choice.sites[valid])
         kept = background < 0.5
         if kept.sum() < FEWEST:
-            return first, 1.0 - valid
+            return first, (~valid).astype(float)
         if not left or np.mean(kept != choice.sites) < SETTLED:
             break
         choice = choose(Y, kept)

@@ -11,7 +11,7 @@ from .._support import Array, Indices, valid
 from ._axes import ORANGE
 from ._space import draw_triangles, unit_normals
 
-SHADE = {"color": ORANGE, "alpha": 0.2}
+SHADE: dict[str, Any] = {"color": ORANGE, "alpha": 0.2}
 HALF_TURN = np.linspace(-np.pi / 2, np.pi / 2, 13)
 
 

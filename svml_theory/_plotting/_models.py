@@ -126,7 +126,7 @@ def _plot_chart(fit: Any, rows: Array, ax: Axes | None, radius: float | None, lo
         ax = axis_for(places[:, :2], ["coordinate 1", "coordinate 2"], ax)
         frame(ax, places[:, :2], margin=0.1 * spread(places))
         dots = ax.scatter(*places.T[:2], **{"c": distances, "s": 8, "vmin": 0, "vmax": radius} | looks)
-        bar = {"label": "distance from the surface", "location": "bottom", "shrink": 0.6}
+        bar: dict[str, Any] = {"label": "distance from the surface", "location": "bottom", "shrink": 0.6}
         ax.figure.colorbar(dots, extend="max" if radius else "neither", **bar)
     return ax
 

@@ -134,10 +134,10 @@ class Manifold(ZeroSet):
 
     def components(self, Z: Array) -> Array:
         """The rows in the coordinates that the surfaces take."""
-        return Z if self.basis is None else (Z - self.origin) @ self.basis.T
+        return Z if self.basis is None or self.origin is None else (Z - self.origin) @ self.basis.T
 
     def _points(self, Y: Array) -> Array:
-        return Y if self.basis is None else self.origin + Y @ self.basis
+        return Y if self.basis is None or self.origin is None else self.origin + Y @ self.basis
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Manifold, tuple(getattr(self, name) for name in FIELDS)  # without what is cached

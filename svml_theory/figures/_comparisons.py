@@ -80,7 +80,7 @@ SETTINGS = ("C", "t", "sigma", "shift", "one_class_C", "component", "rule", "n_c
 
 def settings_of(title: str, model: Model) -> dict[str, str]:
     """The user's settings that reach a model, and the parameter that each sets."""
-    parameters = model.get_params()
+    parameters = model.get_params() if hasattr(model, "get_params") else {}
     if title == LEARNED:  # it chooses the others itself, and they would mean something else to it
         return {"n_clusters": "n_clusters"} if "n_clusters" in parameters else {}
     taken = {name: name for name in SETTINGS if name in parameters and name != "n_clusters"}

@@ -23,7 +23,7 @@ def risk_against_n() -> Page:
         found, truth = bounds(solution), np.mean(np.abs(solution.surface(unseen)) > abs(solution.epsilon))
         assert found.risk
         rows.append((found.radius_margin / found.copies, found.risk.low, found.risk.high, truth))
-    theirs, low, high, truth = np.transpose(rows)
+    theirs, low, high, truth = np.array(rows).T
 
     page = Page.of(1)
     (ax,) = page.axes

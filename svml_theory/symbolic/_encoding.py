@@ -41,7 +41,7 @@ class Encoding:
         meaning = {own: str(atom.term) for atom, own in self.names.items() if own != str(atom.term)}
         for vector, coordinates in zip(self.frame.vectors, self.frame.coordinates, strict=True):
             meaning |= {
-                self.names[x.key]: f"coordinate {k} of {vector}"
+                self.names[Atom.of(x)]: f"coordinate {k} of {vector}"
                 for k, x in enumerate(coordinates, 1)
                 if x.key in self.names
             }

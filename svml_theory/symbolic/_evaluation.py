@@ -113,9 +113,8 @@ class _Evaluation:
             case "abs":
                 return _sign(number := next(results)) * number
             case "max" | "min":
-                return (max if operation == "max" else min)(
-                    results, key=cmp_to_key(lambda a, b: _sign(a - b))
-                )
+                order: Any = cmp_to_key(_compared)
+                return (max if operation == "max" else min)(results, key=order)
             case "ite":
                 return self.of(operands[1] if next(results) else operands[2])
             case "=" | "<=" | "<":
@@ -149,6 +148,10 @@ def _added(parts: list[Any]) -> Any:
 
 def _times(factor: Any, other: Any) -> Any:
     return [factor * x for x in other] if isinstance(other, list) else factor * other
+
+
+def _compared(first: Any, second: Any) -> int:
+    return _sign(first - second)
 
 
 def _sign(number: Any) -> int:

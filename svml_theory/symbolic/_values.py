@@ -25,14 +25,14 @@ def checked(values: Values, written: Sequence[Node]) -> dict[str, Any]:
     kinds = {variable.operands[0].name: variable for variable in variables(written)}
     if missing := [name for name in kinds if name not in values]:
         raise ValueError(f"no value is given for {', '.join(missing)}")
-    found = {}
+    found: dict[str, Any] = {}
     if has_rows(written) or ROWS in values:
         lists = (_entries(name, values[name]) for name, variable in kinds.items() if variable.indices)
         rows = values[ROWS] if ROWS in values else len(next(lists, []))
         if isinstance(rows, bool) or not isinstance(rows, Integral) or rows < 1:
             raise ValueError(f"{ROWS} must be 1, 2, 3, ..., not {rows!r}")
         found[ROWS] = int(rows)
-    dimensions = set()
+    dimensions = set[int]()
     for name in (name for name in values if name in kinds):
         each = _entries(name, values[name]) if kinds[name].indices else [values[name]]
         if kinds[name].indices and len(each) != found[ROWS]:

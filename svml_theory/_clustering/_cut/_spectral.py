@@ -49,7 +49,8 @@ class Network:
             leaving = borders.sum(axis=1) + TOLL
             apart = np.add.outer(leaving / mass, leaving / mass)
             joined = (np.add.outer(leaving, leaving) - 2 * borders - TOLL) / np.add.outer(mass, mass)
-            labels = united(labels, *divmod(np.where(borders > 0, apart - joined, -1).argmax(), len(mass)))
+            best = int(np.where(borders > 0, apart - joined, -1).argmax())
+            labels = united(labels, *divmod(best, len(mass)))
         return labels
 
     def borders(self, labels: Indices) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import logsumexp
 
-from ..._support import Array
+from ..._support import Array, Indices
 
 ROUNDS = 20
 RIDGE = 0.1  # in points, on a patch's curvature
@@ -57,14 +57,13 @@ class Patches:
         parameters = len(shares) * (max(terms, k + 1) * (d - k) + 2 * k + 1)
         self.score = float(total.sum() - np.log(n) / 2 * parameters)  # Schwarz's criterion
 
-    def tangents(self, patch: Array) -> Array:
+    def tangents(self, patch: Indices) -> Array:
         """At each point, those of the patch that is named for it; of shape (points, dimension, columns)."""
         along = self.along[patch, np.arange(len(patch)), None]
         step = np.eye(along.shape[-1]) / 2  # central differences are exact for a quadric
         slopes = (_terms(along + step) - _terms(along - step))[..., : self.bends.shape[1]]
-        return np.linalg.qr(((self.axes * self.widths[..., None])[patch] + slopes @ self.bends[patch]).mT)[
-            0
-        ].mT
+        spanning = (self.axes * self.widths[..., None])[patch] + slopes @ self.bends[patch]
+        return np.linalg.qr(spanning.mT)[0].mT
 
 
 def fit_patches(cloud: Cloud, size: int) -> Patches:

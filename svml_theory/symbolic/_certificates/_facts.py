@@ -141,7 +141,9 @@ def _eliminated(facts: list[Fact], signs: Signs) -> list[Fact] | None:
 def _remainder(equality: Known, x: int, lead: Known | None = None) -> Rewrite:
     def rewrite(fact: Known) -> Known:
         scalings, quotient, _ = divided(fact.p, equality.p, x)
-        return summed([fact, *[lead] * scalings], [-quotient, equality]) if quotient else fact
+        return (
+            summed([fact, *([lead] * scalings if lead else [])], [-quotient, equality]) if quotient else fact
+        )
 
     return rewrite
 
@@ -177,7 +179,8 @@ def _narrowed(fact: Fact, signs: Signs) -> list[Fact]:
         return [fact]
     choice = Choice(fact.origin, [case if case.refutation else _tried(case, signs) for case in fact.cases])
     if not choice.open_cases:
-        raise Absurd(by_cases(choice.origin, [(case.assumed, case.refutation) for case in choice.cases]))
+        closed = [(case.assumed, case.refutation) for case in choice.cases if case.refutation]
+        raise Absurd(by_cases(choice.origin, closed))
     return [choice] if all(case.facts for case in choice.open_cases) else []
 
 

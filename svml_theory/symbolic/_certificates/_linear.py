@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import gcd, lcm
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -56,7 +57,7 @@ def cancelling(columns: Sequence[Column], work: Work) -> Known | None:
         return None
     weights = result.x[: len(columns)]
     weights[free] -= result.x[len(columns) :]
-    return _exactly([columns[number] for number in np.flatnonzero(abs(weights) > NEGLIGIBLE)])
+    return _exactly([columns[number] for number in np.flatnonzero(abs(weights) > NEGLIGIBLE).tolist()])
 
 
 def _exactly(columns: Sequence[Column]) -> Known | None:
@@ -78,7 +79,7 @@ def _exactly(columns: Sequence[Column]) -> Known | None:
 
 def _gathered(used: Sequence[tuple[Column, int]]) -> list[Term]:
     """The terms, with those that differ only in a plain factor made one."""
-    plain: dict[tuple[object, ...], list[Poly]] = {}
+    plain: dict[tuple[Any, ...], list[Poly]] = {}
     for column, weight in used:
         others = tuple(factor for factor in column.term if not isinstance(factor, Poly))
         own = multiplied(factor for factor in column.term if isinstance(factor, Poly))

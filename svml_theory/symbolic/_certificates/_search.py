@@ -68,8 +68,8 @@ class _Search:
             return found
         # The claim comes last. Its parts often need different facts, so it is split first.
         choices = sorted(choices[-1:] + choices[:-1], key=_is_disequality)
-        if choices and (choice := next(self.guide.needed(choices, known), None)):
-            return self._by_cases(choice, facts)
+        if choices and (first := next(self.guide.needed(choices, known), None)):
+            return self._by_cases(first, facts)
         others = [fact for fact in known if not fact.p.is_variable]
         needed = list(self.guide.needed(others, [fact for fact in known if fact.p.is_variable]))
         # A fact that Z3 can do without, such as a step of the proof, may still make the identity simpler.

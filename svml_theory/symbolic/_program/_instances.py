@@ -2,7 +2,7 @@
 
 import operator
 import random
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import reduce
 from typing import TYPE_CHECKING, Any
 
@@ -66,7 +66,7 @@ class _Instance:
         rows = np.ndindex(*(self.rows[index] for index in indices))
         return [self.of(node, dict(zip(indices, row, strict=True))) for row in rows]
 
-    def draw(self, data: list[Node], given: list[Node], rng: random.Random) -> bool:
+    def draw(self, data: list[Node], given: Sequence[Node], rng: random.Random) -> bool:
         """Give each datum a simple value at random, as far as what is given allows."""
         solver = _solver([each for fact in given for each in self.in_each_row(fact)])
         unset = [x for datum in data for each in self.in_each_row(datum) for x in np.ravel(each)]
