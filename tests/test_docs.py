@@ -9,9 +9,11 @@ from pathlib import Path
 import matplotlib
 import pytest
 
+import svml_theory
 from proofs_checks.claims import CLAIMS
 from proofs_checks.harness.decorators import checks_in
 from svml_theory._cli import main, svml
+from svml_theory._files._schema import SCHEMA
 
 ROOT = Path(__file__).parents[1]
 README = ROOT / "README.md"
@@ -98,3 +100,19 @@ def test_every_page_is_in_the_readme_and_every_figure_on_a_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in text(README)] == []
     everything = "".join(map(text, PAGES))
     assert [path.name for path in ROOT.glob("figures/*") if f"figures/{path.name})" not in everything] == []
+
+
+def test_the_manual_gives_the_whole_schema():
+    rows = [[re.findall(r"`(.*?)`", cell) for cell in line.split("|")[1:3]] for line in schema_lines()]
+    for name in svml_theory.__all__:
+        getattr(svml_theory, name)  # a class enters the schema when it is imported
+    for name, (cls, fields) in SCHEMA.items():
+        listed = {key for names, keys in rows if name in names for key in keys}
+        assert listed | ({"n_features_in_", "surface_"} if hasattr(cls, "fit") else set()) == set(fields), (
+            name
+        )
+
+
+def schema_lines():
+    section = text(ROOT / "docs" / "surfaces.md").partition("## Saved models")[2]
+    return [line for line in section.splitlines() if line.startswith("| ")]
