@@ -47,7 +47,7 @@ class Statement:
         """All that the proof rests on. Each is a sequence of goals, of which one must be shown."""
         found, facts = [], self._facts()
         for number, lemma in enumerate(self.lemmas, 1):
-            found.append(Obligation(f"recalled fact {number}", needs(lemma), lemma))
+            found.append(Obligation(f"recalled fact {number}", [], _where_defined(lemma)))
         for number, step in enumerate(self.steps, 1):
             found += to_show(f"step {number}", facts, step.shown, number - 1)
             facts = distinct([*facts, *step.facts])
@@ -56,10 +56,8 @@ class Statement:
         return found
 
     def _facts(self) -> list[Formula]:
-        lemmas = [implies(all_of(needs(lemma)), lemma) for lemma in self.lemmas]
-        return [
-            part for assumption in self.assumptions for part in conjuncts(as_assumed(assumption))
-        ] + lemmas
+        assumed = [part for assumption in self.assumptions for part in conjuncts(as_assumed(assumption))]
+        return [*assumed, *map(_where_defined, self.lemmas)]
 
     @property
     def written(self) -> list[Formula]:
@@ -103,6 +101,11 @@ class Statement:
         n = self._name_of_n(r"\mathrm{total}(1)")
         rows = (rf"\mbox{{{verb}}} & {latex(in_every_row(line), n=n)}" for verb, line in self._lines())
         return r"$\begin{array}{ll}" + r"\\".join(rows) + r"\end{array}$"
+
+
+def _where_defined(lemma: Formula) -> Formula:
+    """Row by row. It is proved in this very form, since to be defined in every row is to assume more."""
+    return implies(all_of(needs(lemma)), lemma)
 
 
 def _for_every(condition: Node) -> str:

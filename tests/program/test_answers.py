@@ -24,7 +24,7 @@ from svml_theory import (
     solve,
 )
 from svml_theory._convex import Ball, Space, fractions, given_vectors
-from svml_theory.symbolic import Program, UnfitData, reals, total
+from svml_theory.symbolic import Program, UnfitData, reals, total, vectors
 from tests.program.published import (
     DATA,
     KERNELS,
@@ -308,3 +308,32 @@ def test_balls_hold_the_true_value():
 def test_mistakes_in_the_data_are_named(name, changes, message):
     with pytest.raises((ValueError, cp.SolverError), match=message):
         answer_of(name, **changes)
+
+
+def test_a_degenerate_optimum_has_exact_zeros_and_keeps_its_parameter():
+    w, x, (rho, nu), xi = vectors("w"), vectors("x", "i"), reals("rho nu"), reals("xi", "i")
+    one_class = Program(
+        minimize=w @ w / 2 - rho + total(xi) / (nu * total(1)),
+        over=[w, rho, xi],
+        subject_to={"alpha": w @ x >= rho - xi, "mu": xi >= 0},
+        given=[nu > 0],
+    )
+    rows, share = np.linspace(-1, 1, 20)[:, None], cp.Parameter(value=0.3, pos=True)  # νn is whole
+    answer = one_class.solve(kernel=RBF(1), x=rows, nu=share)
+    share.value = 0.5
+    assert np.count_nonzero(answer.multipliers["alpha"]) == len(
+        OneClassSVM(nu=0.3, gamma=0.5).fit(rows).support_
+    )
+    assert answer.data["nu"] == 0.3
+
+
+def test_a_value_over_the_wrong_rows_is_refused():
+    w, b, x, z = vectors("w"), reals("b"), vectors("x", "i"), vectors("z", "k")
+    apart = {"alpha": w @ x + b >= 1, "beta": w @ z + b <= -1}
+    answer = Program(minimize=w @ w / 2, over=[w, b], subject_to=apart).solve(
+        Linear(), x=[[1], [2]], z=[[-1]]
+    )
+    assert answer.value(total(1, "i") - total(1, "k")) == 1
+    for wrong, message in ((total(1, "q"), "which of the program's rows"), (w @ z["i"], "z has the indices")):
+        with pytest.raises(ValueError, match=message):
+            answer.value(wrong)

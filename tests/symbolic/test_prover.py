@@ -161,3 +161,10 @@ def test_a_replay_does_not_round():
 def test_a_slip_of_the_pen_is_named(mistake, advice):
     with pytest.raises((TypeError, ValueError), match=advice):
         mistake()
+
+
+def test_a_recalled_fact_may_not_take_other_rows_to_be_defined():
+    a, proof = reals("a", "i"), Proof()
+    proof.recall((a / a["j"]) ** 2 > 0)  # true only if no row at all is 0
+    proof.conclude(implies(a["j"] != 0, a != 0))
+    assert proof.decide().basis == "refuted"

@@ -69,7 +69,7 @@ class Answer:
     certificate : Certificate
         Its ``primal`` and ``dual`` are strict bounds on the optimum.
     data : dict
-        As they were given.
+        As they were given, but with the value of each parameter.
     problem : cvxpy.Problem
     """
 
@@ -104,6 +104,8 @@ class Answer:
             s for s in symbols_in(node) if s.name not in point.known and s.name not in point.spaces
         ]:
             raise ValueError(f"{strange[0].name} is not one of the program's variables, multipliers or data")
+        if len(point.scope.sets) > 1:
+            self._check_rows(node)
         if isinstance(node, Vector):
             if node.indices:
                 raise ValueError(f"{node} is a vector for each row; take one vector, such as a total(…)")
@@ -143,6 +145,18 @@ class Answer:
             for name, value in own.items()
         }
         return replace(self, _point=self._point.with_(moved))
+
+    def _check_rows(self, node: Node) -> None:
+        """Each index belongs to one of the program's sets of rows, and so does each name."""
+        scope = self._point.scope
+        own = symbols_in(*self.program._parts, *self.program.multipliers.values())
+        allowed = {symbol.name: scope.rows_of(symbol.index) for symbol in own if symbol.index}
+        for symbol in symbols_in(node):
+            if symbol.index and symbol.index not in (indices := allowed.get(symbol.name, [symbol.index])):
+                raise ValueError(f"{symbol.name} has the indices {', '.join(indices)}, not {symbol.index}")
+        for index in (part.operands[0] for part in nodes([node]) if part.operation == "sum"):
+            if index not in self._point.sizes:
+                raise ValueError(f"it is unclear which of the program's rows {index} runs over")
 
     def _rows_beside(self, w: Vector) -> list[str]:
         """The names of the plain points that the rows have in w's space."""

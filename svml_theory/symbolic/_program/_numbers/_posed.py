@@ -3,6 +3,8 @@
 import math
 import warnings
 from collections.abc import Iterator, Mapping
+from copy import copy
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any, cast
 
 import cvxpy as cp
@@ -118,9 +120,8 @@ class Posed:
                     yield better
             if point:
                 yield point
-                if (
-                    abs(cast(float, self.problem.value)) < NEGLIGIBLE
-                ):  # only exact zeros certify an optimum of 0
+                # Only exact zeros certify an optimum of 0.
+                if abs(cast(float, self.problem.value)) < NEGLIGIBLE:
                     yield from filter(None, [self._point(values, floor=NEGLIGIBLE)])
 
     def _run(self, values: Values, solver: str, options: Mapping[str, Any]) -> Values | None:
@@ -161,9 +162,8 @@ class Posed:
         known = {}
         for name, (node, value) in found.items():
             shape = self._built.variables[name].shape if isinstance(node, Vector) else values.shape(node)
-            value = (
-                np.zeros(shape) if value is None else np.reshape(value, shape)
-            )  # cvxpy leaves out what has no effect
+            # cvxpy leaves out what has no effect.
+            value = np.zeros(shape) if value is None else np.reshape(value, shape)
             if not np.isfinite(value).all():
                 return None
             value = np.where(np.abs(value) < floor, 0.0, value)
@@ -183,12 +183,13 @@ class Posed:
             name: _evaluated(value, lower.point, self._form.constraints[name].multiplier)
             for name, value in self._dual.values.items()
         }
-        point = lower.point.with_(own | prices)
+        point = lower.point.with_(own | {name: _without_dust(price) for name, price in prices.items()})
         point = point.with_(
             {name_of(variable): _evaluated(value, point) for variable, value in self._eliminated}
         )
         certificate = Bounds.between(-lower.bound, upper.bound, self._program._sign, tol)
-        return Answer(self._program, self._given, self.problem, certificate, point)
+        given = {name: copy(x.value) if isinstance(x, cp.Parameter) else x for name, x in self._given.items()}
+        return Answer(self._program, given, self.problem, certificate, point)
 
     def __repr__(self) -> str:
         over, data = ", ".join(self._program.variables), ", ".join(self._given)
@@ -211,6 +212,14 @@ class _Best:
         if found := next(self._bounds, None):
             self.bound, self.point = min(found, (self.bound, self.point), key=lambda pair: pair[0])
         return found is not None
+
+
+def _without_dust(price: Any) -> Any:
+    """Where the optimum is degenerate the solver stops just inside, and every row would count as support."""
+    if not isinstance(price, Ball):
+        return price
+    sizes = np.abs(price.floats)
+    return Ball(np.where(sizes < NEGLIGIBLE * sizes.max(), Fraction(0), price.centre))
 
 
 def _evaluated(node: Any, point: Values, like: Node | None = None) -> Any:
