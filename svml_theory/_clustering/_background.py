@@ -20,8 +20,9 @@ class Background:
     def __init__(self, points: Array) -> None:
         self._model, self._tree = describe(nudged(points), most=len(points)), KDTree(bounded(points))
         likely, radii = self._model.background > 0.5, self._radii(points)
-        least = SPARSER * np.median(radii[~likely])
-        self._least = 0 if np.sum(radii[likely] > least) > likely.sum() / 2 else least
+        sparse = np.sum(radii[likely] > SPARSER * np.median(radii[~likely])) > likely.sum() / 2
+        usual = radii if likely.mean() > 0.5 else radii[~likely]  # a minority is only the clusters' cores
+        self._least = 0 if sparse else SPARSER * np.median(usual)
         self.strays = likely & (radii > self._least)
 
     def holds(self, Z: Array) -> Mask:

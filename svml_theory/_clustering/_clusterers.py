@@ -14,7 +14,7 @@ from .._support import Array, Indices, valid
 from ._background import Background
 from ._base import FITTED, SIGN_RULES, SurfaceClusterer
 from ._cut import WIDTH, RunnerUp, exactly, found_clusters, openness
-from ._graph import Graph, in_sequence, neighbour_graph
+from ._graph import Graph, in_sequence, neighbour_graph, reached_from
 from ._points import TIE, nearest
 from ._released import Atlas
 from ._smooth import Charts, followed
@@ -139,11 +139,11 @@ class SVMLC(SurfaceClusterer):
         kept |= kept.sum() < (self.n_clusters or 1)
         labels = np.full(len(points), -1, dtype=np.intp)
         labels[kept] = (super()._group if self.rule in SIGN_RULES else self._divide)(points[kept], bar)
-        if not self.noise and not kept.all():
-            strays = points[~kept]
-            labels[~kept] = (
-                self.charts_(strays) if self.charts_ else labels[kept][nearest(points[kept], strays)]
-            )
+        if self.noise or kept.all():
+            return labels
+        if not self.charts_:
+            return labels[reached_from(points, kept, self.n_neighbors)]
+        labels[~kept] = self.charts_(points[~kept])
         return labels
 
     def _divide(self, points: Array, bar: tqdm) -> Indices:

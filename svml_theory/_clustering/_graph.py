@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from .._support import Array, Indices
-from ._points import TIE, nudged, within
+from .._support import Array, Indices, Mask
+from ._points import TIE, bounded, nudged, within
 
 BRIDGE = 1e-3  # the most strength that an edge gets from the spanning tree
 
@@ -40,6 +41,14 @@ def neighbour_graph(points: Array, n_neighbors: int) -> Graph:
     edges = sparse.coo_array((np.r_[shares, bridges], tuple(ends)))
     edges.sum_duplicates()
     return Graph(points, edges.row, edges.col, edges.data, reach)
+
+
+def reached_from(points: Array, sources: Mask, n_neighbors: int) -> Indices:
+    """For each point, the source that reaches it by the least sum of squared steps, which shuns gaps."""
+    graph = neighbour_graph(nudged(bounded(points)), n_neighbors)
+    squares = ((graph.points[graph.first] - graph.points[graph.second]) ** 2).sum(axis=1)
+    steps = graph.matrix(squares + 1e-300)  # a weight of 0 would be no edge
+    return dijkstra(steps, indices=np.flatnonzero(sources), min_only=True, return_predecessors=True)[2]
 
 
 def in_sequence(points: Array) -> bool:

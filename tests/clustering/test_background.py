@@ -40,3 +40,22 @@ def test_sheets_among_strays(rule):
 def test_without_noise_the_strays_join_the_same_clusters():
     labels = SVMLC().fit_predict(SHEETS)
     assert set(labels) == {0, 1} and adjusted_rand_score(TRUTH[:150], labels[:150]) == 1
+
+
+def test_several_rows_too_remote_to_tell_apart_are_labelled():
+    labels = SVMLC().fit_predict(np.vstack([BLOBS, [1e160, 0], [1e170, 0]]))
+    assert adjusted_rand_score(HALVES, labels[:-2]) == 1 and set(labels) == {0, 1}
+
+
+def test_the_sparse_side_of_a_cluster_does_not_jump_a_gap_to_a_denser_one():
+    rng = np.random.default_rng(0)
+    boxes = [np.r_[rng.random((200, 2)), rng.beta(1, 4, (400, 2))] * [1, 2] + [x, 0] for x in (0, 1.2)]
+    labels = SVMLC().fit_predict(np.vstack(boxes))
+    assert adjusted_rand_score(np.repeat([0, 1], 600), labels) > 0.97  # one row in 150 may be beyond a gap
+
+
+def test_clusters_that_nearly_fill_their_box_are_not_background():
+    rng = np.random.default_rng(0)
+    boxes = [np.r_[rng.random((200, 2)), rng.beta(1, 2, (200, 2))] * [1, 2] + [x, 0] for x in (0, 1.2)]
+    model = SVMLC(noise=True).fit(np.vstack(boxes))
+    assert model.n_clusters_ == 2 and np.mean(model.labels_ == -1) < 0.05  # the thinnest corners may be
