@@ -110,7 +110,7 @@ class AutoSVML(OutlierMixin, SurfaceEstimator):
     dimension, that of Fefferman, Ivanov, Kurylev, Lassas and Narayanan (2018).
     """
 
-    _ADVICE = "Leave the settings to be chosen, give the columns one unit, and look at the rows."
+    _ADVICE = "Look at the rows, give the columns one unit, and free any setting that you fixed."
     _PLOT_TRIMMED = True
 
     def __init__(

@@ -74,6 +74,14 @@ def _dot(A: Array | Mask, B: Array) -> Array:
     return np.einsum("...a,...a->...", A, B)
 
 
+def would_turn(model: RowModel, normals: Array, neighbours: int) -> bool:
+    """Whether a seam is left to mend, at the model's feet and with its own normals facing as these do."""
+    along = np.einsum("ika,ik->ia", model.tangents, _dot(model.tangents, normals[:, None]))
+    across = (normals - along) / np.linalg.norm(normals - along, axis=1, keepdims=True).clip(1e-300)
+    kept = _dot(seamless(model.feet / model.scale, across, neighbours), across) > 0
+    return bool(kept.any() and not kept.all())
+
+
 def has_a_seam(model: RowModel, normals: Array) -> bool:
     """Whether the normals still turn over between level neighbours, as they must on a Möbius strip."""
     X, tangents = model.rows / model.scale, model.tangents

@@ -10,7 +10,7 @@ from .._neighbourhoods import RowModel, held_out, significant, unevenness
 from .._support import Array, Mask
 from ._least_squares import Fit, LeastSquares, Sample, errors
 from ._normals import learn_normals
-from ._seams import has_a_seam
+from ._seams import has_a_seam, would_turn
 
 # In radii of the smallest neighbourhood that shows the manifold. A narrow kernel tells the sides of a thin
 # part apart, and a wide one gives the truer surface.
@@ -54,7 +54,12 @@ class Search:
         """Oriented normals keep thin parts apart and a mesh closed, but a surface may have only one side."""
         model = self.model
         squares, fit = self._oriented()
-        if model.dimension > 1 and not model.filled and has_a_seam(model, fit.across[:, 0]):
+        if model.filled:
+            return fit
+        # Between the close turns of a spiral, f = 0 would cross over at each seam. No row's error shows that.
+        if model.dimension == 1 and would_turn(model, fit.across[:, 0], self.nearest.shape[1] - 1):
+            return self._squares(self.uneven).best(self._projectors(), self.freedom)
+        if model.dimension > 1 and has_a_seam(model, fit.across[:, 0]):
             unsided = squares.best(self._projectors(), self.freedom)
             if significant(np.subtract(*errors([fit, unsided]))):
                 return unsided

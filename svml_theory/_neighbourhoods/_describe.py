@@ -73,9 +73,10 @@ def _lenient_scores(Y: Array, choice: Choice) -> Array:
     if choice.filled or choice.sites.sum() < 2:
         return choice.sheet.scores
     plain = held_out(Y, Y, choice.sites, Y.shape[1])[1]
-    if choice.thinness < THIN and np.median(plain - choice.sheet.scores) > 0:
-        return plain  # a faint manifold may have taken the background for its noise
-    return np.logaddexp(choice.sheet.scores, plain + np.log(CORNERS))
+    lenient = np.logaddexp(choice.sheet.scores, plain + np.log(CORNERS))
+    # A faint manifold may have taken the background for its noise, so then either density can expose a row.
+    faint = choice.thinness < THIN and np.median(plain - choice.sheet.scores) > 0
+    return np.minimum(plain, lenient) if faint else lenient
 
 
 def _joined(Y: Array, fine: Choice) -> Choice:

@@ -59,3 +59,13 @@ def test_clusters_that_nearly_fill_their_box_are_not_background():
     boxes = [np.r_[rng.random((200, 2)), rng.beta(1, 2, (200, 2))] * [1, 2] + [x, 0] for x in (0, 1.2)]
     model = SVMLC(noise=True).fit(np.vstack(boxes))
     assert model.n_clusters_ == 2 and np.mean(model.labels_ == -1) < 0.05  # the thinnest corners may be
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_strays_do_not_pass_for_the_noise_of_curves_that_cross(seed):
+    rng, centres = np.random.default_rng(seed), np.array([[0, 0], [1.2, 0], [0.6, 1]])
+    angles = rng.uniform(0, 2 * np.pi, 600)
+    rings = rng.normal(np.c_[np.cos(angles), np.sin(angles)] + centres.repeat(200, axis=0), 0.03)
+    X = np.vstack([rings, rng.uniform(-1.5, [2.7, 2.5], (100, 2))])
+    far = np.abs(np.linalg.norm(X[:, None] - centres, axis=2) - 1).min(axis=1) > 5 * 0.03
+    assert np.mean(SVMLC(noise=True).fit_predict(X)[far] == -1) > 0.8  # a few lie in the rings' small meshes

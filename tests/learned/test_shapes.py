@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy.spatial import KDTree
+from scipy.stats import spearmanr
 
 from svml_theory import AutoSVML, PoorFitWarning
 from svml_theory._support.synthetic import circle, hand
@@ -111,3 +112,13 @@ def test_a_thin_haze_round_a_surface_is_left_out():
     model = AutoSVML().fit(np.r_[sphere(800, 3), haze])
     assert np.count_nonzero(model.rows_ >= 800) <= 3 and np.count_nonzero(model.rows_ < 800) == 800
     assert model.mesh().size == pytest.approx(4 * np.pi, rel=0.02)
+
+
+@pytest.mark.parametrize("seed", [0, 4, 5])
+def test_a_tight_spiral_is_followed_in_order_and_does_not_cross_between_its_turns(seed):
+    rng = np.random.default_rng(seed)
+    along = rng.random(300)
+    turn = np.c_[np.cos(5 * np.pi * along), np.sin(5 * np.pi * along)]
+    X = rng.normal((5 + 20 * along)[:, None] * turn, 0.4)
+    places = AutoSVML().fit(X).coordinates(X)[:, 0]
+    assert abs(spearmanr(places, along)[0]) > 0.99  # noise swaps only near neighbours
