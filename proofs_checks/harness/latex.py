@@ -15,7 +15,7 @@ CLAIM_COLUMNS = (
     "Claim & Verdict & Basis & P & C & R & T & Assumption or correction",
     "P, R and T count the statements that are proved, refuted in exact arithmetic and merely tested; "
     "the basis is exact if none is merely tested. C counts the proofs that have a checked certificate; "
-    "the others rest on Z3.",
+    "any others rest on Z3.",
 )
 CONJECTURE_COLUMNS = (
     r"p{6em}p{4.6em}p{\dimexpr\linewidth-12.2em\relax}",

@@ -65,7 +65,7 @@ def _table(rows: list[Row], expected: int, statements: bool) -> Iterator[str]:
                 text += {True: " Certified.", False: " Rests on Z3.", None: ""}[statement.get("certified")]
                 yield from _wrapped(f"    {statement['basis']:<9}", text)
     yield ""
-    yield "certified: of the proved, those with a checked certificate. The others rest on Z3."
+    yield "certified: of the proved, those with a checked certificate. Any others rest on Z3."
     yield "exact: no statement is merely tested. error: the largest relative error in the generated cases."
     yield from (f"{row['id']}: {finding}" for row in rows for finding in row["findings"])
     if len(rows) < expected:

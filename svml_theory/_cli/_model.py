@@ -56,14 +56,14 @@ def fit_report(model: Any) -> dict[str, Any]:
     worst = max(solutions, key=lambda s: (not s.certificate.optimal, abs(s.certificate.gap)))
     other = {"other_dimension": model.other_dimension_} if model.other_dimension_ else {}
     report = {"dimension": model.dimension_} | other | report_on(worst)
-    report["certificate"] |= {"rows": worst.instance.n, "problems": len(solutions)}
+    report["certificate"] |= {"rows": worst.instance.n, "solutions": len(solutions)}
     return report
 
 
 def bounds_report(model: Any, as_json: bool) -> Any:
     first, *others = solutions_of(model)
     if others:
-        return "none: they are for one hypersurface. For a guarantee, give --hold-out"
+        return {"no_risk_because": "the bounds are for one hypersurface. For a guarantee, give --hold-out"}
     return bounds(first).as_dict() if as_json else str(bounds(first))
 
 

@@ -45,8 +45,8 @@ def _lines(report: dict[str, Any], indent: str = "") -> Iterator[str]:
 def _words(value: Any) -> str:
     if isinstance(value, list | np.ndarray):
         return ", ".join(map(_words, value)) or "none"
-    if value is None:
+    if value is None or value != value:  # NaN, which is null in JSON too
         return "none"
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return f"{value:.6g}" if isinstance(value, float) else str(value)
+    return f"{value:.6g}" if isinstance(value, float) else str(value) or "''"

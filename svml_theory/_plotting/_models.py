@@ -28,11 +28,13 @@ class MeshLike(Protocol):
     def curves(self) -> list[Array]: ...
 
 
-def draw_mesh(ax: Axes, mesh: MeshLike, **style: Any) -> None:
-    if mesh.cells.shape[1] == 2:
-        draw_curves(ax, mesh.curves(), **style)
-    else:
-        draw_triangles(ax, mesh.vertices[mesh.cells], **style)
+def draw_mesh(ax: Axes, mesh: MeshLike, rows: Array | None = None, **style: Any) -> None:
+    if mesh.cells.shape[1] == 3:
+        draw_triangles(ax, mesh.vertices[mesh.cells], rows, **style)
+        return
+    draw_curves(ax, mesh.curves(), **style)
+    if rows is not None:
+        draw_points(ax, rows)
 
 
 def axes_needed(fit: Any) -> int:
@@ -147,7 +149,9 @@ def plot_clusters(
     ax = axis_for(X, names, ax)
     style = {"label": "surface", "color": "0.3", "linewidth": 0.7} | normalize_kwargs(style, Line2D)
     if X.shape[1] == 2 and trim:
-        draw_mesh(ax, surface.mesh(), **{"zorder": 4} | style)  # it runs through the points, not round them
+        draw_mesh(
+            ax, surface.mesh(), None, **{"zorder": 4} | style
+        )  # it runs through the points, not round them
     elif X.shape[1] == 2:
         draw_surface(ax, surface, 0.0, **style)
     draw_clusters(ax, X, labels, **data_style or {})

@@ -8,13 +8,12 @@ _COMMANDS = {
     ">": "textgreater",
     "|": "textbar",
     "`": "textasciigrave",
-    "'": "textquotesingle",
 }
 _ESCAPES = str.maketrans(
     {character: rf"\{command}{{}}" for character, command in _COMMANDS.items()}
     | {character: "\\" + character for character in "#$%&_{}"}
     | {character: f"{{{character}}}" for character in "[]*"}  # or a \\ before them takes them as options
-    | {'"': r"\texttt{\char34}"}
+    | {'"': r"\texttt{\char34}", "'": r"'\kern0pt{}"}  # or two would make one closing quote
 )
 
 

@@ -60,8 +60,9 @@ def _settings(model: Any) -> str:
         return f"{equation('σ', model.sigma_)}, component{TIE}{model.component_}"
     if isinstance(model, OCSVM):
         return f"{equation('C', model.C)}, {equation('σ', model.sigma_)}"
-    instance = model.solution_.instance
-    values = {"C": instance.C, "σ": model.sigma_, "t": instance.t}
+    first, *others = getattr(model, "solutions_", None) or [model.solution_]
+    instance = first.instance  # several problems share only their kernel
+    values = {"σ": model.sigma_} if others else {"C": instance.C, "σ": model.sigma_, "t": instance.t}
     kernel = type(instance.kernel).__name__
     equations = (equation(name, value) for name, value in values.items() if value is not None)
     return KERNELS.get(kernel, f"{kernel}, ") + ", ".join(equations)

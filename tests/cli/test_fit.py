@@ -74,11 +74,11 @@ def test_from_a_point_cloud_to_a_surface(cloud, mesh, svml):
     assert off_the_sphere(surface.vertices).max() < 2 * NOISE
 
 
-def test_a_poor_fit_is_optimal_but_warns_last_and_points_to_auto(svml):
+def test_a_poor_fit_is_optimal_but_warns_last_and_points_to_the_learned_fit(svml):
     status, out, err = svml("fit arcs.csv --kernel linear")
     lines = [" ".join(line.split()) for line in out.splitlines()]
     assert status == 0 and {"optimal yes", "poor yes"} <= {*lines}
-    assert err.count("Poor fit") == 1 and "--auto" in err.splitlines()[-1]
+    assert err.count("Poor fit") == 1 and "svml fit with no settings" in err.splitlines()[-1]
 
 
 def test_each_distance_says_which_space_it_is_in(ring, svml):
@@ -205,7 +205,7 @@ def test_a_curve_in_space_from_fit_to_apply(svml, columns, functions):
     for name in ("old.csv", "new.csv"):
         pd.DataFrame(random.normal(helix, 0.02), columns=[*"abcdeg"[:columns]]).to_csv(name, index=False)
     report = result(svml, "fit old.csv --save model.npz --out rows.csv --plot curve.png")
-    assert report["dimension"] == 1 and report["certificate"]["problems"] == len(functions)
+    assert report["dimension"] == 1 and report["certificate"]["solutions"] == len(functions)
 
     report, model = result(svml, "apply model.npz new.csv --out new-rows.csv"), load("model.npz")
     rows = pd.read_csv("new-rows.csv")

@@ -128,3 +128,10 @@ def test_curves_that_share_a_panel_differ_without_colour():
 def test_what_cannot_be_drawn_is_refused(call, error, cause):
     with pytest.raises(error, match=cause):
         call()
+
+
+def test_a_fit_of_several_problems_is_titled_with_what_they_share():
+    angles = np.linspace(0, 9, 150)
+    helix = np.random.default_rng(0).normal(np.c_[np.cos(angles), np.sin(angles), angles / 4], 0.02)
+    figure = draw("learned-shift", helix)
+    assert "σ" in figure.axes[1].get_title() and "C =" not in figure.axes[1].get_title()

@@ -150,10 +150,12 @@ class Answer:
         """Each index belongs to one of the program's sets of rows, and so does each name."""
         scope = self._point.scope
         own = symbols_in(*self.program._parts, *self.program.multipliers.values())
-        allowed = {symbol.name: scope.rows_of(symbol.index) for symbol in own if symbol.index}
+        allowed = {symbol.name: scope.rows_of(str(symbol.index)) for symbol in own if symbol.index}
         for symbol in symbols_in(node):
             if symbol.index and symbol.index not in (indices := allowed.get(symbol.name, [symbol.index])):
-                raise ValueError(f"{symbol.name} has the indices {', '.join(indices)}, not {symbol.index}")
+                raise ValueError(
+                    f"{symbol.name} has the indices {', '.join(map(str, indices))}, not {symbol.index}"
+                )
         for index in (part.operands[0] for part in nodes([node]) if part.operation == "sum"):
             if index not in self._point.sizes:
                 raise ValueError(f"it is unclear which of the program's rows {index} runs over")

@@ -219,7 +219,7 @@ def _without_dust(price: Any) -> Any:
     if not isinstance(price, Ball):
         return price
     sizes = np.abs(price.floats)
-    return Ball(np.where(sizes < NEGLIGIBLE * sizes.max(), Fraction(0), price.centre))
+    return Ball(np.where(sizes < NEGLIGIBLE * sizes.max(), np.array(Fraction(0)), price.centre))
 
 
 def _evaluated(node: Any, point: Values, like: Node | None = None) -> Any:
