@@ -18,6 +18,7 @@ NORMALS_WIDTH, WIDTHS = 0.8, (2.5, 5.0, 10.0)
 RIDGE = 0.1  # for each row of that neighbourhood. With less, a noisy sheet splits into two, back to back.
 SPARSE = 2.5  # times the usual radius. The end of an evenly sampled curve has twice that.
 VOTERS = 5  # of the nearest dense rows, whose side a sparse row takes
+THIN_SHARE = 0.1  # of the rows. Projectors blur thin parts, which past this costs more than a seam.
 AMPLE = 40  # rows in that neighbourhood, with which the model's charts see all that a kernel would
 
 
@@ -56,10 +57,12 @@ class Search:
         squares, fit = self._oriented()
         if model.filled:
             return fit
-        # Between the close turns of a spiral, f = 0 would cross over at each seam. No row's error shows that.
-        if model.dimension == 1 and would_turn(model, fit.across[:, 0], self.nearest.shape[1] - 1):
-            return self._squares(self.uneven).best(self._projectors(), self.freedom)
-        if model.dimension > 1 and has_a_seam(model, fit.across[:, 0]):
+        if model.dimension == 1:
+            # At a seam between close turns f = 0 crosses over, which no row's error shows.
+            needs_sides = self.has_thin_parts and _wide(model).mean() > THIN_SHARE
+            if not needs_sides and would_turn(model, fit.across[:, 0], self.nearest.shape[1] - 1):
+                return self._squares(self.uneven).best(self._projectors(), self.freedom)
+        elif has_a_seam(model, fit.across[:, 0]):
             unsided = squares.best(self._projectors(), self.freedom)
             if significant(np.subtract(*errors([fit, unsided]))):
                 return unsided
