@@ -38,7 +38,7 @@ class AutoSVML(OutlierMixin, SurfaceEstimator):
 
     The slides shift every point by the same φ(c). Here the shift runs across the manifold everywhere. This
     is our own addition to the method. The manifold is given by the certified solutions of ordinary
-    problems: one for a hypersurface, and otherwise one for each axis. No certificate covers their choice.
+    problems: one if it has a consistent side, or else one for each axis. No certificate covers their choice.
 
     Parameters
     ----------

@@ -149,9 +149,8 @@ def plot_clusters(
     ax = axis_for(X, names, ax)
     style = {"label": "surface", "color": "0.3", "linewidth": 0.7} | normalize_kwargs(style, Line2D)
     if X.shape[1] == 2 and trim:
-        draw_mesh(
-            ax, surface.mesh(), None, **{"zorder": 4} | style
-        )  # it runs through the points, not round them
+        # On top, as it runs through the points and not round them.
+        draw_mesh(ax, surface.mesh(), rows=None, **{"zorder": 4} | style)
     elif X.shape[1] == 2:
         draw_surface(ax, surface, 0.0, **style)
     draw_clusters(ax, X, labels, **data_style or {})
